@@ -1,0 +1,182 @@
+//! EASY backfilling: the first blocked job gets a reservation, and others may start if they do not delay it.
+
+use super::line::{Line, Waiting};
+use super::{Admission, Ask, Estimates, Floor, Guess, Occasion};
+use crate::job::put;
+use crate::time::Nanos;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Order {
+    /// First come, first served.
+    NoBackfill,
+    Arrival,
+    /// The queue by arrival, and the candidates for backfilling by rank.
+    RankedBackfill,
+    /// Both by rank, but jobs that have waited over this long go first, by arrival.
+    Ranked(Nanos),
+}
+
+pub struct Easy<E> {
+    estimates: E,
+    order: Order,
+    /// Jobs that seem this short start whenever they fit, and overdue jobs get no preference in backfilling. Without
+    /// it, a long overload turns a ranked queue into a plain one.
+    pub express: Option<Nanos>,
+    /// The job that has waited longest, and since when it has been that.
+    oldest: (usize, Nanos),
+    /// Keyed by the time of submission.
+    by_arrival: Line,
+    by_rank: Line,
+    /// By job: when it was submitted, and what is thought of it.
+    jobs: Vec<(Nanos, Guess)>,
+}
+
+impl<E: Estimates> Easy<E> {
+    pub fn new(estimates: E, order: Order) -> Self {
+        Self {
+            estimates,
+            order,
+            express: None,
+            oldest: (0, 0),
+            by_arrival: Line::default(),
+            by_rank: Line::default(),
+            jobs: Vec::new(),
+        }
+    }
+
+    fn ranks(&self) -> bool {
+        matches!(self.order, Order::RankedBackfill | Order::Ranked(_))
+    }
+
+    fn enter(&mut self, job: &Ask, guess: Guess) {
+        let waiting = Waiting { key: job.submitted, id: job.id, need: job.need, estimate: guess.least_gap };
+        put(&mut self.jobs, job.id, (job.submitted, guess));
+        self.by_arrival.insert(waiting);
+        if self.ranks() {
+            self.by_rank.insert(Waiting { key: guess.rank, ..waiting });
+        }
+    }
+
+    fn leave(&mut self, id: usize) {
+        let (submitted, guess) = self.jobs[id];
+        self.by_arrival.remove((submitted, id));
+        if self.ranks() {
+            self.by_rank.remove((guess.rank, id));
+        }
+    }
+
+    fn start(&mut self, job: Waiting, floor: &mut Floor) {
+        self.leave(job.id);
+        self.estimates.start(job.id);
+        floor.start(job.id, job.need, self.jobs[job.id].1.estimate);
+    }
+
+    /// What must be free for it to start.
+    fn room_for(&self, job: &Waiting, floor: &Floor) -> u64 {
+        let (submitted, guess) = self.jobs[job.id];
+        let is_patient = matches!(self.order, Order::Ranked(max_wait) if floor.now - submitted <= max_wait);
+        (job.need.amount + if is_patient { (guess.headroom * floor.capacity as f64) as u64 } else { 0 })
+            .min(floor.capacity)
+    }
+
+    /// It pauses while one overdue job stays first for a quarter of the longest wait, so that it cannot starve that job.
+    fn start_express(&mut self, floor: &mut Floor) {
+        let (Some(most), Order::Ranked(max_wait), Some(oldest)) = (self.express, self.order, self.by_arrival.first())
+        else {
+            return;
+        };
+        if self.oldest.0 != oldest.id {
+            self.oldest = (oldest.id, floor.now);
+        }
+        let mut place = None;
+        while floor.now.saturating_sub(self.oldest.1.max(oldest.key.saturating_add(max_wait))) <= max_wait / 4 {
+            let free = floor.free().amount;
+            let Some(job) = self.by_rank.after(place, |amount, gap| amount <= free && gap <= most).next() else {
+                return;
+            };
+            place = Some(job.place());
+            self.start(job, floor);
+        }
+    }
+
+    /// Starts jobs from the head while they fit, and returns the one that does not.
+    fn start_heads(&mut self, floor: &mut Floor) -> Option<Waiting> {
+        loop {
+            let oldest = self.by_arrival.first()?;
+            let head = match self.order {
+                Order::Ranked(max_wait) if floor.now - oldest.key <= max_wait => self.by_rank.first()?,
+                _ => oldest,
+            };
+            if !head.need.fits(floor.free()) || self.room_for(&head, floor) > floor.free().amount {
+                return Some(head);
+            }
+            self.start(head, floor);
+        }
+    }
+
+    fn backfill(&mut self, head: Waiting, floor: &mut Floor) {
+        let (shadow, mut spare) = floor.reservation(self.room_for(&head, floor));
+        let (now, window) = (floor.now, shadow - floor.now);
+        // The jobs submitted before this go in order of arrival.
+        let overdue = match self.order {
+            Order::Ranked(max_wait) => now.saturating_sub(max_wait),
+            Order::RankedBackfill => 0,
+            Order::Arrival | Order::NoBackfill => Nanos::MAX,
+        };
+        let is_careful = self.jobs[head.id].0 < overdue;
+        for in_arrival_order in [true, false].into_iter().skip(self.express.iter().len()) {
+            let mut place = None;
+            loop {
+                let (line, free) =
+                    (if in_arrival_order { &self.by_arrival } else { &self.by_rank }, floor.free().amount);
+                let ends_in_time =
+                    |job: &Waiting| window >= if is_careful { self.jobs[job.id].1.estimate } else { job.estimate };
+                let may_start = |amount, gap| amount <= free && (gap <= window || amount <= spare);
+                let next = line
+                    .after(place, may_start)
+                    .find(|job| (ends_in_time(job) || job.need.amount <= spare) && self.room_for(job, floor) <= free);
+                let Some(job) = next.filter(|job| !in_arrival_order || job.key < overdue) else { break };
+                spare -= if ends_in_time(&job) { 0 } else { job.need.amount };
+                place = Some(job.place());
+                self.start(job, floor);
+            }
+        }
+    }
+}
+
+impl<E: Estimates> Admission for Easy<E> {
+    type Sees = E::Sees;
+
+    fn submit(&mut self, job: Ask, seen: E::Sees) {
+        let guess = self.estimates.submit(&job, seen);
+        self.enter(&job, guess);
+    }
+
+    fn overrun(&mut self, job: &Ask, elapsed: Nanos) -> Nanos {
+        self.estimates.overrun(job, elapsed)
+    }
+
+    fn finish(&mut self, job: &Ask, started: Nanos, now: Nanos) {
+        self.estimates.finish(job, now - started);
+        for (waiting, guess) in self.estimates.news() {
+            self.leave(waiting.id);
+            self.enter(&waiting, guess);
+        }
+    }
+
+    fn admit(&mut self, occasion: Occasion, floor: &mut Floor) {
+        match occasion {
+            Occasion::Settled => {}
+            // As in the simulator behind the published schedules.
+            Occasion::Submitted(need) if self.order == Order::Arrival && !need.fits(floor.free()) => {}
+            _ => {
+                self.start_express(floor);
+                if let Some(head) =
+                    self.start_heads(floor).filter(|_| self.order != Order::NoBackfill && floor.free().amount > 0)
+                {
+                    self.backfill(head, floor);
+                }
+            }
+        }
+    }
+}

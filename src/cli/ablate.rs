@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use super::flags::{self, ReplayFlags};
+use crate::error::Result;
+use crate::experiment::ablation::ablate;
+use crate::experiment::split::DEFAULT_HOLDOUT;
+use crate::experiment::stage::Stage;
+use crate::experiment::{shipped, warnings};
+use crate::report::{self, accuracy};
+use crate::trace::{self, ReadOptions};
+
+/// Measure what each part of neural-mlfq contributes, by taking it away
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnaround ablate pro-log.csv --load 0.8")]
+pub struct Args {
+    /// The jobs; - is standard input [default: the built-in Pro-log, at load 0.8]
+    trace: Option<PathBuf>,
+    /// The share of the jobs that is scored
+    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_HOLDOUT, value_parser = flags::holdout)]
+    holdout: f64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    replay: ReplayFlags,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut setup = args.replay.setup(args.holdout);
+    let trace = match &args.trace {
+        Some(path) => trace::read(path, &args.reading)?,
+        None => shipped::pro_log_for(&mut setup)?,
+    };
+    let stage = Stage::new(&trace, setup, None)?;
+    warnings::of_stage(&stage, false).iter().for_each(report::warn);
+    let ablation = ablate(&trace, setup, &report::training_progress())?;
+    match args.json {
+        true => report::print_json(&accuracy::ablation_json(&ablation, &stage)),
+        false => report::print(accuracy::ablation_text(&ablation, &stage)),
+    }
+}

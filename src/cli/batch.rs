@@ -1,0 +1,172 @@
+use std::path::PathBuf;
+
+use super::flags::{self, ForecastFlags, OutputFlags};
+use crate::engine::Machine;
+use crate::error::{Error, Result, misuse};
+use crate::experiment::batch::bench::Bench;
+use crate::experiment::batch::compare;
+use crate::experiment::batch::parameters::{Parameters, Saved};
+use crate::experiment::batch::registry::Request;
+use crate::experiment::batch::site::{Resource, Site};
+use crate::experiment::split::DEFAULT_HOLDOUT;
+use crate::experiment::stage::Setup;
+use crate::experiment::warnings;
+use crate::files::{write_atomically, write_text};
+use crate::options::positive_number;
+use crate::report::{self, batch, html::pages};
+use crate::trace::ReadOptions;
+
+/// Replay jobs that hold processors or storage until they end: backfilling, and Taylor's learning machine
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  turnaround batch cluster.swf.gz\n  turnaround batch --hours 500 --capacity 500,700,900"
+)]
+pub struct Args {
+    /// The jobs; - is standard input [default: Taylor's made-up jobs]
+    trace: Option<PathBuf>,
+    /// NAME[:key=value,…], as in taylor:weights=0/1/0; repeat it for several, or give `all`
+    #[arg(long, value_name = "POLICY")]
+    policy: Vec<String>,
+    /// Processors, or memory in KiB or as in 64GiB; several, as in 500,700, make a study [default: the trace's, or 700]
+    #[arg(long, alias = "capacities", value_name = "N", value_delimiter = ',', value_parser = capacity)]
+    capacity: Vec<(u64, bool)>,
+    /// What a trace's jobs hold [default: processors, or memory if they declare only that]
+    #[arg(long, value_enum, ignore_case = true, requires = "trace")]
+    resource: Option<Resource>,
+    /// Stretch the arrivals to this share of the capacity; without arrivals, draw a Poisson stream
+    #[arg(long, value_name = "L", value_parser = positive_number, requires = "trace")]
+    load: Option<f64>,
+    /// The share of a trace's jobs that is scored; 0 scores all and trains on none
+    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_HOLDOUT, value_parser = flags::holdout)]
+    holdout: f64,
+    /// Seeds the training and every draw
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    forecasts: ForecastFlags,
+    #[command(flatten)]
+    parameters: Parameters,
+    /// Read the model's parameters from this file; flags win over it
+    #[arg(long, value_name = "FILE.toml")]
+    config: Option<PathBuf>,
+    /// Save the weights and probabilities that were learned
+    #[arg(long, value_name = "FILE.toml")]
+    save: Option<PathBuf>,
+    /// Start from what --save wrote
+    #[arg(long, value_name = "FILE.toml", conflicts_with = "weights")]
+    resume: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+/// With whether it has a unit of bytes.
+fn capacity(text: &str) -> Result<(u64, bool), String> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = text[number.len()..].to_lowercase();
+    let power = if unit.is_empty() {
+        Some(0)
+    } else {
+        ["k", "m", "g", "t"].iter().position(|size| ["", "b", "ib"].iter().any(|end| unit == format!("{size}{end}")))
+    };
+    let amount = positive_number(number)? * 1024f64.powi(power.ok_or("the units are KiB, MiB, GiB and TiB")? as i32);
+    Some(amount as u64)
+        .filter(|whole| (1..1 << 60).contains(whole) && (!unit.is_empty() || amount.fract() == 0.0))
+        .map(|whole| (whole, !unit.is_empty()))
+        .ok_or("give a whole number".to_owned())
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (config, trace) = match &args.trace {
+        Some(path) if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml")) => (Some(path), None),
+        trace => (args.config.as_ref(), trace.as_ref()),
+    };
+    let requests = Request::parse_list(&args.policy, trace.is_some())?;
+    let from_file = config.map(|path| Parameters::load(path)).transpose()?.unwrap_or_default();
+    let parameters = args.parameters.or(&from_file).checked().map_err(Error::Usage)?;
+    if trace.is_some() && parameters.shape_the_queue() {
+        misuse!(
+            "hours, jobs per hour, noise, classes and devices shape Taylor's made-up jobs, and do not apply to a trace"
+        );
+    }
+    if args.capacity.len() > 1 && (args.save.is_some() || args.output.writes_files()) {
+        misuse!("a study of several capacities prints a table; to write files, give one capacity");
+    }
+    let in_bytes = args.capacity.iter().any(|&(_, in_bytes)| in_bytes);
+    if in_bytes && args.resource == Some(Resource::Processors) {
+        misuse!("a capacity of processors has no unit");
+    }
+    let resource = args.resource.or(in_bytes.then_some(Resource::Memory));
+    let inputs = || trace.into_iter().chain(config).chain(args.forecasts.paths());
+    args.output.check(inputs().chain(&args.resume))?;
+    args.save.iter().try_for_each(|path| flags::check_output(path, inputs()))?;
+    let saved = args.resume.as_deref().map(Saved::load).transpose()?.unwrap_or_default();
+    let (read, loaded) = args.forecasts.load(trace, &args.reading, || Ok(Default::default()))?;
+    let trace = trace.map(|_| read);
+    let capacities = if args.capacity.is_empty() {
+        vec![parameters.capacity]
+    } else {
+        args.capacity.iter().map(|&(amount, _)| Some(amount)).collect()
+    };
+    let site = |&capacity| match &trace {
+        Some(trace) => Site::of_trace(trace, resource, capacity),
+        None => Site::made_up(&parameters, capacity, args.seed),
+    };
+    let sites = capacities.iter().map(site).collect::<Result<Vec<Site>>>()?;
+    let setup =
+        Setup { machine: Machine::default(), load: args.load, together: None, holdout: args.holdout, seed: args.seed };
+    let play = |site| {
+        let bench = Bench::new(site, setup, loaded.supplied(), (&parameters, &saved), report::training_progress())?;
+        let comparison = compare(&requests, &bench);
+        bench.stage.progress.finish_and_clear();
+        Ok((comparison?, bench))
+    };
+    let results = sites.iter().map(play).collect::<Result<Vec<_>>>()?;
+
+    let (comparison, bench) = &results[0];
+    let mut warnings = [bench.site.trace.doubts.clone(), warnings::of_forecasts(&bench.stage, true)].concat();
+    warnings.extend(
+        bench
+            .offered_load()
+            .filter(|&load| load > 1.005)
+            .map(|load| format!("the offered load is {load:.2}, above 1, so the queue only grows")),
+    );
+    let afresh = batch::learners(comparison)
+        .filter(|(played, _)| args.resume.is_some() && !saved.policies.contains_key(played.name));
+    warnings.extend(
+        afresh.map(|(played, _)| format!("the file of --resume has nothing for {}, which starts afresh", played.name)),
+    );
+    warnings.iter().for_each(report::warn);
+    if let Some(path) = &args.save {
+        let learned = batch::learners(comparison)
+            .map(|(played, taylor)| (played.name.to_owned(), taylor.adaptation.knowledge.clone()));
+        if batch::learners(comparison).next().is_none() {
+            misuse!("--save needs taylor-correction or taylor-reinforcement among the policies");
+        }
+        Saved::save(saved.policies.clone().into_iter().chain(learned).collect(), path)?;
+    }
+    let outcomes = comparison.played.iter().map(|played| (played.label.as_str(), &played.outcome));
+    args.output.write_jobs(outcomes, bench.stage.trace, &bench.scored.jobs)?;
+    if let Some(path) = &args.output.timeline {
+        write_atomically(path, |out| report::timeline::of_batch(out, comparison, bench, args.output.window()))?;
+    }
+    if let Some(path) = &args.output.report {
+        write_text(path, &pages::of_batch(comparison, bench, &batch::json(comparison, bench, &warnings)))?;
+    }
+    match (args.output.json, results.len()) {
+        _ if args.output.takes_stdout() => Ok(()),
+        (false, 1) => report::print(batch::text(comparison, bench)),
+        (false, _) => {
+            report::print(batch::study(&Vec::from_iter(results.iter().map(|(comparison, bench)| (comparison, bench)))))
+        }
+        (true, count) => {
+            let mut object = batch::json(comparison, bench, &warnings);
+            if count > 1 {
+                object["study"] =
+                    results.iter().map(|(comparison, bench)| batch::json(comparison, bench, &[])).collect();
+            }
+            report::print_json(&object)
+        }
+    }
+}

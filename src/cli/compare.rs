@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::flags::{self, ForecastFlags, OutputFlags, ReplayFlags};
+use crate::error::Result;
+use crate::experiment::compare::{Comparison, compare};
+use crate::experiment::registry::{Listed, Request};
+use crate::experiment::split::DEFAULT_HOLDOUT;
+use crate::experiment::stage::Stage;
+use crate::experiment::{shipped, warnings};
+use crate::files::{write_atomically, write_text};
+use crate::report::{self, html::pages};
+use crate::trace::ReadOptions;
+
+/// Train on a trace's earlier jobs, and replay the later ones under fixed and learned policies
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnaround compare cluster.swf.gz --load 0.8")]
+pub struct Args {
+    /// The jobs, in any format; - is standard input [default: the built-in Pro-log and its model, at load 0.8]
+    trace: Option<PathBuf>,
+    /// NAME[:key=value,…], as in rr:quantum=10ms; repeat it for several, or give `all`
+    #[arg(long, value_name = "POLICY")]
+    policy: Vec<String>,
+    /// Also state each learned policy's gain against this one; repeat it for several
+    #[arg(long, value_name = "POLICY")]
+    against: Vec<String>,
+    #[command(flatten)]
+    forecasts: ForecastFlags,
+    /// The share of the jobs that is scored; 0 scores all and trains on none
+    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_HOLDOUT, value_parser = flags::holdout)]
+    holdout: f64,
+    #[command(flatten)]
+    replay: ReplayFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut setup = args.replay.setup(args.holdout);
+    let requests =
+        Request::parse_list(&args.policy, if setup.together.is_some() { Listed::InSets } else { Listed::Always })?;
+    let against = args.against.iter().map(|text| Request::parse(text)).collect::<Result<Vec<_>>>()?;
+    let keep = args.output.check(args.trace.iter().chain(args.forecasts.paths()))?;
+    let (trace, mut loaded) =
+        args.forecasts.load(args.trace.as_ref(), &args.reading, || shipped::pro_log_for(&mut setup))?;
+    // Another split would score the shipped model on its own training jobs.
+    if args.trace.is_none() && loaded.supplied().is_none() && args.holdout == DEFAULT_HOLDOUT {
+        loaded.model = Some(shipped::model()?);
+    }
+    let mut stage = Stage::new(&trace, setup, loaded.supplied())?;
+    stage.progress = report::training_progress();
+    let comparison = compare(&requests, &against, &stage, keep);
+    stage.progress.finish_and_clear();
+    let comparison = comparison?;
+    present(&comparison, &stage, &args.output, report::comparison::text(&comparison, &stage), Value::Null)
+}
+
+/// Writes the files, and prints `text`, or else the JSON with the keys of `more`.
+pub fn present(comparison: &Comparison, stage: &Stage, output: &OutputFlags, text: String, more: Value) -> Result<()> {
+    let warnings = warnings::of_stage(stage, comparison.played.iter().any(|played| played.request.forecasts()));
+    warnings.iter().for_each(report::warn);
+    let figures = report::merged(report::comparison::json(comparison, stage, &warnings), more);
+    let outcomes = comparison.played.iter().map(|played| (played.request.label.as_str(), &played.outcome));
+    output.write_jobs(outcomes, stage.trace, &stage.scored.jobs)?;
+    if let Some(path) = &output.timeline {
+        write_atomically(path, |out| report::timeline::of_cpus(out, comparison, stage, output.window()))?;
+    }
+    if let Some(path) = &output.report {
+        write_text(path, &pages::of_comparison(comparison, stage, output.window(), &figures)?)?;
+    }
+    if !output.json && !output.takes_stdout() {
+        return report::print(text);
+    }
+    comparison.skipped.iter().for_each(|(label, why)| report::warn(format_args!("skipped {label}: {why}")));
+    if output.json { report::print_json(&figures) } else { Ok(()) }
+}

@@ -1,0 +1,115 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::flags::{self, MachineFlags};
+use crate::engine::BATCH;
+use crate::error::Result;
+use crate::experiment::registry::{Listed, Request};
+use crate::experiment::split::DEFAULT_HOLDOUT;
+use crate::experiment::stage::Setup;
+use crate::experiment::streamed;
+use crate::files::write_atomically;
+use crate::job::Declared;
+use crate::report::{self, JSON_FORMAT};
+use crate::time::{NEVER, readable};
+use crate::trace::{self, Column, CsvWriter, ReadOptions, Trace};
+use crate::workload::synthetic::{Sizes, Synthetic, parse_gaps};
+
+/// Write a seeded synthetic trace, or replay one without storing it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnaround generate --jobs 1e5 --load 0.8 --sizes exp:mean=1s -o jobs.csv")]
+pub struct Args {
+    /// How many jobs
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = job_count)]
+    jobs: u32,
+    /// The expected load on the CPUs
+    #[arg(long, value_name = "L", default_value_t = 0.8, value_parser = crate::options::positive_number)]
+    load: f64,
+    /// exp:mean=1s, hyperexp:mean=1s,cv=3, lognormal:mean=1s,sigma=1 or pareto:min=10ms,max=100s,alpha=1.1
+    #[arg(long, value_name = "DISTRIBUTION", default_value = "exp:mean=1s")]
+    sizes: String,
+    /// Draw the runs of this Pro-log, or of any trace
+    #[arg(long, value_name = "TRACE", conflicts_with_all = ["sizes", "replay"])]
+    from: Option<PathBuf>,
+    /// poisson, or bursty:jobs=10,speedup=20
+    #[arg(long, value_name = "PROCESS", default_value = "poisson")]
+    arrivals: String,
+    /// The CSV to write; - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-", conflicts_with = "replay")]
+    output: PathBuf,
+    /// Replay the jobs under this policy, and print the means; repeat it for several
+    #[arg(long, value_name = "POLICY")]
+    replay: Vec<String>,
+    /// Print one JSON object
+    #[arg(long, requires = "replay")]
+    json: bool,
+    #[command(flatten)]
+    machine: MachineFlags,
+}
+
+fn job_count(text: &str) -> Result<u32, String> {
+    Some(flags::large_count(text)?)
+        .filter(|&jobs| jobs <= 4_000_000_000)
+        .map(|jobs| jobs as u32)
+        .ok_or("give at most 4e9".into())
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let setup = args.machine.setup(DEFAULT_HOLDOUT);
+    let (sizes, gaps) = (Sizes::parse(&args.sizes)?, parse_gaps(&args.arrivals)?);
+    flags::check_output(&args.output, &args.from)?;
+    let pool = args.from.as_deref().map(|path| trace::read(path, &ReadOptions::default())).transpose()?;
+    pool.iter().for_each(report::warn_of_reading);
+    let sizes = pool.as_ref().map_or(sizes, |pool| Sizes::DrawnFrom(&pool.jobs));
+    let jobs = Synthetic::new(args.jobs, sizes, gaps, args.load * setup.machine.cpus as f64, setup.seed)?;
+    match args.replay.is_empty() {
+        true => write_atomically(&args.output, |out| write(out, jobs, pool.as_ref())),
+        false => replay(args, &jobs, setup),
+    }
+}
+
+fn write(out: &mut dyn Write, mut jobs: Synthetic, pool: Option<&Trace>) -> io::Result<()> {
+    let mut columns = pool.map_or(vec![Column::Job, Column::Run], |pool| trace::used_columns(pool, &pool.jobs));
+    if !columns.contains(&Column::Arrival) {
+        columns.insert(1, Column::Arrival);
+    }
+    let (mut writer, mut batch, nothing) =
+        (CsvWriter::new(out, &columns, pool.map_or(&[], |pool| &pool.features))?, Vec::new(), Declared::default());
+    while jobs.jobs_left() > 0 {
+        jobs.draw(BATCH, &mut batch);
+        for job in batch.drain(..) {
+            if job.arrival == NEVER {
+                return Err(io::Error::other("the arrivals pass 584 years, the limit of the clock"));
+            }
+            writer.write("", &job, pool.map_or(&nothing, |pool| pool.declared_by(&job)), None)?;
+        }
+    }
+    writer.finish()
+}
+
+fn replay(args: &Args, jobs: &Synthetic, setup: Setup) -> Result<()> {
+    let mut requests = Request::parse_list(&args.replay, Listed::Always)?;
+    requests.retain(|request| !request.forecasts() || args.replay.contains(&request.label));
+    let results = requests.par_iter().map(|request| streamed::replay(request, jobs.clone(), setup));
+    let results = requests.iter().zip(results.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
+    if args.json {
+        let policy = |(request, (oracle, means)): (&Request, _)| {
+            report::merged(json!({"policy": request.label, "oracle": oracle}), json!(means))
+        };
+        let policies = Vec::from_iter(results.map(policy));
+        return report::print_json(&json!({"format": JSON_FORMAT, "jobs": args.jobs, "policies": policies}));
+    }
+    let rows = results.map(|(request, (oracle, means))| {
+        vec![
+            format!("{}{}", request.label, if oracle { " (oracle)" } else { "" }),
+            readable(means.mean_turnaround_s),
+            format!("{:.2}", means.mean_slowdown),
+            readable(means.mean_response_s),
+            means.switches.to_string(),
+        ]
+    });
+    report::print(report::table(&["policy", "mean turnaround", "slowdown", "response", "switches"], 1, rows))
+}

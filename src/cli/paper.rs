@@ -1,0 +1,31 @@
+use std::path::PathBuf;
+
+use super::flags::MachineFlags;
+use crate::error::Result;
+use crate::experiment::{paper, shipped};
+use crate::report;
+use crate::trace::{self, ReadOptions};
+
+/// Run the experiment of Maste, Ragha and Marathe's neural MLFQ paper
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnaround paper pro-log.csv")]
+pub struct Args {
+    /// Runs of 20 programs; - is standard input [default: the built-in Pro-log]
+    pro_log: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    machine: MachineFlags,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let trace =
+        args.pro_log.as_ref().map_or_else(shipped::pro_log, |path| trace::read(path, &ReadOptions::default()))?;
+    report::warn_of_reading(&trace);
+    let findings = paper::run(&trace, args.machine.setup(0.0), &report::training_progress())?;
+    match args.json {
+        true => report::print_json(&report::paper::json(&findings)),
+        false => report::print(report::paper::text(&findings, &trace.source)),
+    }
+}

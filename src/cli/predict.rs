@@ -1,0 +1,47 @@
+use std::path::PathBuf;
+
+use super::flags::{ForecastFlags, ReplayFlags};
+use crate::error::Result;
+use crate::experiment::predict::predict;
+use crate::experiment::{Supplied, shipped, warnings};
+use crate::forecast::sets::SET;
+use crate::report;
+use crate::trace::ReadOptions;
+
+/// Forecast each job's run time and queue, the queues' quanta, and the mean turnaround
+///
+/// Without --model or --forecasts, it uses the model of the built-in Pro-log.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnaround predict jobs.csv --model model.safetensors")]
+pub struct Args {
+    /// The jobs, which need no run times; - is standard input
+    trace: PathBuf,
+    #[command(flatten)]
+    forecasts: ForecastFlags,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    replay: ReplayFlags,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let reading = ReadOptions { run_times_optional: true, ..args.reading.clone() };
+    let (trace, loaded) = args.forecasts.load(Some(&args.trace), &reading, shipped::pro_log)?;
+    report::warn_of_reading(&trace);
+    let built_in = shipped::model()?;
+    let supplied = loaded.supplied().unwrap_or(Supplied::Model(&built_in));
+    let warnings = warnings::of_supplied(supplied, &trace, &trace.jobs);
+    warnings.iter().for_each(report::warn);
+    let setup = args.replay.setup(0.0);
+    let prediction = predict(&trace, supplied, setup)?;
+    if trace.jobs.len() < SET && loaded.model.as_ref().is_some_and(|model| model.sets.is_some()) {
+        report::warn("the Elman network needs nine jobs or more, so only the model's GRU was used");
+    }
+    match args.json {
+        true => report::print_json(&report::prediction::json(&prediction, &trace, &warnings)),
+        false => report::print(report::prediction::text(&prediction, &trace, setup.machine.cpus)),
+    }
+}

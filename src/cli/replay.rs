@@ -1,0 +1,68 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::compare::present;
+use super::flags::{self, ForecastFlags, OutputFlags, ReplayFlags};
+use crate::engine::Keep;
+use crate::error::Result;
+use crate::experiment::compare::each_alone;
+use crate::experiment::explain::explain;
+use crate::experiment::registry::{Listed, Request};
+use crate::experiment::shipped;
+use crate::experiment::stage::Stage;
+use crate::report::{self, comparison, schedule};
+use crate::trace::ReadOptions;
+
+/// Replay every job of a trace under one policy, in detail
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnaround replay jobs.csv --policy mlfq:quanta=10ms/20ms/40ms,boost=1s")]
+pub struct Args {
+    /// The jobs, in any format; - is standard input
+    trace: PathBuf,
+    /// NAME[:key=value,…], as in rr:quantum=10ms; repeat it for several
+    #[arg(long, value_name = "POLICY", required = true)]
+    policy: Vec<String>,
+    /// Tell this job's forecast, its queues, and whom it waited for
+    #[arg(long, value_name = "JOB")]
+    explain: Option<String>,
+    #[command(flatten)]
+    forecasts: ForecastFlags,
+    /// Replay only this share of the jobs, and train on the others
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = flags::holdout)]
+    holdout: f64,
+    #[command(flatten)]
+    replay: ReplayFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let requests = Request::parse_list(&args.policy, Listed::Always)?;
+    let keep = args.output.check(args.forecasts.paths().chain([&args.trace]))?;
+    let (trace, loaded) = args.forecasts.load(Some(&args.trace), &args.reading, shipped::pro_log)?;
+    let mut stage = Stage::new(&trace, args.replay.setup(args.holdout), loaded.supplied())?;
+    stage.progress = report::training_progress();
+    let is_small = stage.scored.jobs.len() <= schedule::MOST_JOBS;
+    let replays = each_alone(&requests, &stage, if is_small { Keep::Responses } else { keep });
+    stage.progress.finish_and_clear();
+    let replays = replays?;
+    let mut blocks = vec![match &replays.played[..] {
+        [only] if replays.skipped.is_empty() => comparison::detail(only, &stage),
+        _ => comparison::text(&replays, &stage),
+    }];
+    let mut stories = Vec::new();
+    for played in &replays.played {
+        blocks.extend(
+            (is_small && !args.output.json)
+                .then(|| schedule::text(played, &stage, args.output.window()))
+                .transpose()?,
+        );
+        stories.extend(args.explain.as_ref().map(|job| explain(played, &stage, job)).transpose()?);
+    }
+    blocks.extend(stories.iter().map(schedule::explanation));
+    let more = args.explain.as_ref().map(|_| json!({"explain": stories}));
+    present(&replays, &stage, &args.output, blocks.join("\n\n"), more.unwrap_or_default())
+}

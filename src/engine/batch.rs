@@ -1,0 +1,90 @@
+//! The batch emulator, in which a job holds what it needs until it ends.
+//!
+//! At one instant, in this order: estimates that are outlived are corrected, jobs are submitted (in the trace's
+//! order), and jobs finish (in the order of their starts). The policy may start jobs after each, and after all.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Outcome;
+use crate::admission::{Admission, Ask, Floor, Need, Occasion};
+use crate::error::{Error, Result, fail};
+use crate::oracle::Sight;
+use crate::time::{NEVER, Nanos};
+use crate::trace::Job;
+
+/// When each job starts. `asks` go with `jobs`, and each fits `capacity`.
+pub fn replay<A: Admission<Sees: Sight>>(
+    policy: &mut A,
+    jobs: &[Job],
+    asks: &[Ask],
+    capacity: Need,
+) -> Result<Vec<Nanos>> {
+    let (mut floor, mut starts) = (Floor::new(capacity, jobs.len()), vec![NEVER; jobs.len()]);
+    let mut finishes = BinaryHeap::<Reverse<(Nanos, usize, usize)>>::new();
+    let (mut submitted, mut started) = (0, 0);
+    loop {
+        let next_finish = finishes.peek().map_or(NEVER, |finish| finish.0.0);
+        let now = jobs.get(submitted).map_or(NEVER, |job| job.arrival).min(next_finish);
+        if now == NEVER {
+            break;
+        }
+        floor.now = now;
+        // No pass follows a correction, so it can wait for the next event. A job that ends as expected is gone at once.
+        while let Some((id, end)) = floor.due() {
+            floor.release(id);
+            let elapsed = end - starts[id];
+            if elapsed < jobs[id].run {
+                let longer = policy.overrun(&asks[id], elapsed).max(elapsed + 1);
+                floor.hold(id, asks[id].need, starts[id].saturating_add(longer));
+            }
+        }
+        loop {
+            let occasion = if let Some(job) = jobs.get(submitted).filter(|job| job.arrival == now) {
+                policy.submit(asks[submitted], Sight::of(job.known, job.run));
+                submitted += 1;
+                Occasion::Submitted(asks[submitted - 1].need)
+            } else if let Some(&Reverse((_, _, id))) = finishes.peek().filter(|finish| finish.0.0 == now) {
+                finishes.pop();
+                floor.release(id);
+                policy.finish(&asks[id], starts[id], now);
+                Occasion::Finished
+            } else {
+                Occasion::Settled
+            };
+            policy.admit(occasion, &mut floor);
+            for id in floor.take_started() {
+                (starts[id], started) = (now, started + 1);
+                finishes.push(Reverse((now.saturating_add(jobs[id].run), started, id)));
+            }
+            if matches!(occasion, Occasion::Settled) {
+                break;
+            }
+        }
+    }
+    if !finishes.is_empty() {
+        fail!("the schedule runs past 584 years, the limit of the clock");
+    }
+    match jobs.len() - started {
+        0 => Ok(starts),
+        stuck => {
+            Err(Error::Refused(format!("it stalls: the machine is empty, yet it admits none of {stuck} waiting jobs")))
+        }
+    }
+}
+
+/// The figures that every command reports. `jobs` must not be empty.
+pub fn outcome(jobs: &[Job], starts_and_finishes: impl Iterator<Item = [Nanos; 2]>) -> Outcome {
+    let mut outcome = Outcome { jobs: jobs.len(), ..Outcome::default() };
+    for (job, [start, finish]) in jobs.iter().zip(starts_and_finishes) {
+        let wait = start - job.arrival;
+        outcome.total_response += u128::from(wait);
+        outcome.total_service += u128::from(job.run);
+        outcome.total_turnaround += u128::from(finish - job.arrival);
+        outcome.total_slowdown += (finish - job.arrival) as f64 / job.run as f64;
+        outcome.makespan = outcome.makespan.max(finish - jobs[0].arrival);
+        outcome.responses.push(wait);
+        outcome.turnarounds.push(finish - job.arrival);
+    }
+    outcome
+}

@@ -1,0 +1,85 @@
+//! Sleeping until a job exits, the run is interrupted, or some time has passed.
+
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use nix::poll::{PollFd, PollFlags, ppoll};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+pub struct Bell {
+    rings: UnixStream,
+    interrupted: Arc<AtomicBool>,
+    exits: Arc<AtomicBool>,
+    /// Once the jobs are gone, a signal may end this process as usual.
+    retired: Arc<AtomicBool>,
+}
+
+impl Bell {
+    pub fn new() -> io::Result<Self> {
+        let (rings, ringer) = UnixStream::pair()?;
+        rings.set_nonblocking(true)?;
+        let bell = Self { rings, interrupted: Arc::default(), exits: Arc::default(), retired: Arc::default() };
+        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD]
+            .into_iter()
+            .filter(|&signal| signal != SIGHUP || !ignores_hangups())
+        {
+            signal_hook::flag::register(
+                signal,
+                if signal == SIGCHLD { &bell.exits } else { &bell.interrupted }.clone(),
+            )?;
+            signal_hook::flag::register_conditional_default(signal, bell.retired.clone())?;
+            signal_hook::low_level::pipe::register(signal, ringer.try_clone()?)?;
+        }
+        hear_only_of_exits();
+        Ok(bell)
+    }
+
+    /// It also ends when one of `pipes` can be read.
+    pub fn wait<'a>(&mut self, longest: Duration, pipes: impl Iterator<Item = BorrowedFd<'a>>) {
+        let mut watched = vec![PollFd::new(self.rings.as_fd(), PollFlags::POLLIN)];
+        pipes.for_each(|pipe| watched.push(PollFd::new(pipe, PollFlags::POLLIN)));
+        if ppoll(&mut watched, Some(longest.into()), None) != Ok(0) {
+            _ = self.rings.read(&mut [0; 256]);
+        }
+    }
+
+    pub fn was_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    /// Whether a child has exited since the last call.
+    pub fn take_exits(&self) -> bool {
+        self.exits.swap(false, Ordering::Relaxed)
+    }
+}
+
+impl Drop for Bell {
+    fn drop(&mut self) {
+        self.retired.store(true, Ordering::SeqCst);
+    }
+}
+
+/// Otherwise each stop and each continuation of a job would wake the runner.
+fn hear_only_of_exits() {
+    change_action(SIGCHLD, |action| action.sa_flags |= libc::SA_NOCLDSTOP);
+}
+
+/// As under `nohup`.
+fn ignores_hangups() -> bool {
+    change_action(SIGHUP, |_| {}).sa_sigaction == libc::SIG_IGN
+}
+
+fn change_action(signal: libc::c_int, change: impl FnOnce(&mut libc::sigaction)) -> libc::sigaction {
+    // SAFETY: all zeroes are a valid `sigaction`, and the handler that is written back is the one that was read.
+    unsafe {
+        let mut action = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action);
+        change(&mut action);
+        libc::sigaction(signal, &raw const action, std::ptr::null_mut());
+        action
+    }
+}

@@ -1,0 +1,170 @@
+//! One started job: stopping and continuing it, and what it has used.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::capture::Capture;
+use super::spawn::spawn;
+use super::tree::{Handle, Tree};
+use super::watchdog::Watchdog;
+use super::{Ending, Measured, Output};
+use crate::profile::{cpu_time, reap};
+use crate::time::{MICROSECOND, MILLISECOND, Nanos};
+
+/// A busy job is searched for new descendants this often.
+const WALK_EVERY: Nanos = 200 * MILLISECOND;
+
+pub struct Process {
+    root: Pid,
+    tree: Tree,
+    pub is_stopped: bool,
+    /// The most that it has been seen to have used.
+    pub cpu: Nanos,
+    pub timed_out: bool,
+    start: Nanos,
+    /// Its time unstopped, up to `looked`.
+    pub wall: Nanos,
+    looked: Nanos,
+    walked: Nanos,
+    is_blocked: bool,
+    /// When it last started, blocked or woke.
+    changed: Nanos,
+    blocked: Nanos,
+    blocks: u64,
+    pub output: [Capture; 2],
+}
+
+impl Process {
+    pub fn start(command: &str, now: Nanos, watchdog: &mut Watchdog) -> io::Result<Self> {
+        let ((out, out_writer), (errors, error_writer)) = (Capture::new()?, Capture::new()?);
+        let (root, output) = (spawn(command, [out_writer, error_writer])?, [out, errors]);
+        // It is not stopped, so it comes to no harm if this fails.
+        _ = watchdog.add(Pid::from_raw(-root.as_raw()));
+        let (mut tree, (is_stopped, timed_out, is_blocked, cpu, wall, blocked, blocks)) =
+            (Tree::default(), Default::default());
+        tree.members.push(root);
+        Ok(Self {
+            root,
+            tree,
+            is_stopped,
+            cpu,
+            timed_out,
+            start: now,
+            wall,
+            looked: now,
+            walked: now,
+            changed: now,
+            is_blocked,
+            blocked,
+            blocks,
+            output,
+        })
+    }
+
+    fn pass_time(&mut self, now: Nanos) -> Nanos {
+        let elapsed = now.saturating_sub(std::mem::replace(&mut self.looked, now));
+        self.wall += if self.is_stopped { 0 } else { elapsed };
+        self.blocked += if self.is_blocked { elapsed } else { 0 };
+        elapsed
+    }
+
+    /// Brings its CPU time up to date, and says whether it wants a CPU.
+    pub fn look(&mut self, now: Nanos) -> bool {
+        let (elapsed, before, quick) = (self.pass_time(now), self.cpu, self.tree.cpu());
+        let progress = quick.map(|cpu| cpu.saturating_sub(before));
+        let is_runnable = match progress {
+            Some(progress)
+                if now - self.walked < WALK_EVERY && (progress > elapsed / 2 || progress == 0 && self.is_blocked) =>
+            {
+                progress > 0
+            }
+            _ => {
+                (self.tree, self.walked) = (Tree::walk(self.root, |_| {}), now);
+                self.tree.is_runnable
+            }
+        };
+        self.cpu = (if self.walked == now { self.tree.cpu() } else { quick }).unwrap_or(0).max(before);
+        // One that works in spells too short to be seen still needs its CPU.
+        self.output.iter_mut().for_each(Capture::look);
+        let is_busy =
+            is_runnable || self.output.iter().any(|stream| stream.is_gushing) || self.cpu - before > elapsed / 2;
+        self.blocks += u64::from(!is_busy && !self.is_blocked);
+        self.changed = if self.is_blocked == is_busy { now } else { self.changed };
+        self.is_blocked = !is_busy;
+        is_busy
+    }
+
+    pub fn steady_for(&self, now: Nanos) -> Nanos {
+        now - self.changed
+    }
+
+    /// No process is stopped before the watchdog knows of it. Stopping again catches a child that was just being born.
+    pub fn stop(&mut self, now: Nanos, watchdog: &mut Watchdog) {
+        self.pass_time(now);
+        let earlier = std::mem::take(&mut self.tree.members);
+        self.tree = Tree::walk(self.root, |pid| _ = watchdog.add(pid).map(|()| kill(pid, Signal::SIGSTOP)));
+        if self.is_stopped {
+            // These were orphaned when someone killed the job's first process.
+            let orphans = Vec::from_iter(earlier.into_iter().filter(|pid| !self.tree.members.contains(pid)));
+            orphans.iter().for_each(|&pid| _ = kill(pid, Signal::SIGCONT));
+            watchdog.remove(&orphans);
+        }
+        (self.is_stopped, self.is_blocked, self.walked) = (true, false, now);
+        self.cpu = self.cpu.max(self.tree.cpu().unwrap_or(0));
+    }
+
+    pub fn resume(&mut self, now: Nanos, watchdog: &mut Watchdog) {
+        if self.is_stopped {
+            self.pass_time(now);
+            self.tree.signal(Signal::SIGCONT);
+            watchdog.remove(&self.tree.members);
+            self.is_stopped = false;
+        }
+    }
+
+    pub fn signal(&mut self, signal: Signal, now: Nanos, watchdog: &mut Watchdog) {
+        self.stop(now, watchdog);
+        self.tree.signal(signal);
+        self.resume(now, watchdog);
+    }
+
+    /// Handles that stay true to its processes, also once the first has gone and the others are orphans.
+    pub fn handles(&mut self, now: Nanos, watchdog: &mut Watchdog) -> Vec<Handle> {
+        self.stop(now, watchdog);
+        self.tree.members.iter().copied().filter_map(Handle::of).collect()
+    }
+
+    /// What it used, if its first process has ended.
+    pub fn ended(&mut self, now: Nanos, watchdog: &mut Watchdog) -> Option<Measured> {
+        let (status, used) = reap(self.root, libc::WNOHANG).ok()??;
+        // What it left in the background must not stay stopped.
+        self.tree.members.retain(|&pid| pid != self.root);
+        self.resume(now, watchdog);
+        self.pass_time(now);
+        watchdog.remove(&[self.root, Pid::from_raw(-self.root.as_raw())]);
+        self.output.iter_mut().for_each(Capture::drain);
+        let ending = match (status.code(), status.signal().map(Signal::try_from)) {
+            _ if let Some(fault) = self.output.iter().find_map(|stream| stream.fault.as_ref()) => {
+                Ending::OutputLost(fault.to_string())
+            }
+            (Some(code), _) => Ending::Exited(code),
+            _ if self.timed_out => Ending::TimedOut,
+            (_, Some(Ok(signal))) => Ending::Signalled(signal.to_string()),
+            _ => Ending::Signalled(status.to_string()),
+        };
+        self.cpu = self.cpu.max(cpu_time(&used)).max(MICROSECOND);
+        // A child's peak starts at its parent's, so only a higher one is its own.
+        let ours = getrusage(UsageWho::RUSAGE_SELF).map_or(0, |ours| ours.max_rss());
+        let peak_kib = (used.ru_maxrss > ours).then_some(used.ru_maxrss as u64);
+        let Self { start, cpu, wall, blocked, blocks, .. } = *self;
+        Some(Measured { ending, start, finish: now, cpu, wall, blocked, blocks, peak_kib })
+    }
+
+    pub fn into_output(self) -> Output {
+        self.output.map(|stream| stream.kept)
+    }
+}

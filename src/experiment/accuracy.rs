@@ -1,0 +1,158 @@
+//! How well forecasts match the held-out jobs, beside simple rivals.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::predictor::Predictor;
+use crate::forecast::{Average, Distribution, Quantiles, Recent, log_seconds, program_numbers};
+use crate::metrics::quantile;
+use crate::time::Nanos;
+use crate::trace::{External, Job, Trace};
+use crate::train::views::{self, News};
+use crate::train::{rehearse, run_times};
+
+/// Densities are averaged over this much log time on each side, so that exact repeats earn no endless likelihood.
+const TOLERANCE: f32 = 0.02;
+const LEAST_DENSITY: f32 = 1e-4;
+const NOMINAL: [f32; 2] = [0.1, 0.9];
+
+/// The field names are the keys of `--json`.
+#[derive(Debug, Clone, Serialize)]
+pub struct Score {
+    pub predictor: String,
+    pub external: bool,
+    pub jobs: usize,
+    /// The mean log density of the log run time; higher is better.
+    pub log_likelihood: Option<f64>,
+    /// The larger of forecast ÷ truth and truth ÷ forecast.
+    pub median_error_factor: f64,
+    /// The share of run times inside the 10–90% interval.
+    pub coverage: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    /// For each job: its true log time, and the forecast's median.
+    pub pairs: Vec<[f32; 2]>,
+    /// For each job, the share of its forecast that lay below the truth.
+    pub shares: Vec<f32>,
+    log_density: f64,
+    covered: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, forecast: &impl Distribution, [low, high]: [f32; 2], log_run: f32) {
+        let chance = forecast.outlasts(log_run - TOLERANCE) - forecast.outlasts(log_run + TOLERANCE);
+        let share = 1.0 - forecast.outlasts(log_run);
+        self.log_density += f64::from((chance / (2.0 * TOLERANCE)).max(LEAST_DENSITY).ln());
+        self.covered += usize::from((low..=high).contains(&share));
+        self.pairs.push([log_run, forecast.log_quantile(0.5)]);
+        self.shares.push(share);
+    }
+
+    pub fn score(&self, predictor: &str) -> Option<Score> {
+        let jobs = Some(self.pairs.len()).filter(|&jobs| jobs > 0)?;
+        let mut misses: Vec<f32> = self.pairs.iter().map(|[truth, median]| (truth - median).abs()).collect();
+        Some(Score {
+            predictor: predictor.to_owned(),
+            external: false,
+            jobs,
+            log_likelihood: Some(self.log_density / jobs as f64),
+            median_error_factor: f64::from(quantile(&mut misses, 50)).exp(),
+            coverage: Some(self.covered as f64 / jobs as f64),
+        })
+    }
+}
+
+/// With arrivals, the network hears of each held-out job when it would end had none queued. Without, it hears of none.
+pub fn of_network(predictor: &Predictor, trace: &Trace, held_out: &[Job]) -> Tally {
+    let mut tally = Tally::default();
+    let Some(mut forecaster) = predictor.forecaster(trace) else { return tally };
+    let mut see = |index: usize, forecast| tally.add(&forecast, predictor.interval, log_seconds(held_out[index].run));
+    match trace.has_arrivals() {
+        true => rehearse(&mut forecaster, trace, held_out, see),
+        false => held_out.iter().enumerate().for_each(|(index, job)| see(index, forecaster.meet(job.known))),
+    }
+    tally
+}
+
+pub fn of_external(external: &External, held_out: &[Job]) -> Option<Score> {
+    let mut tally = Tally::default();
+    for job in held_out {
+        if let Some(forecast) = &external.by_row[job.known.row as usize] {
+            tally.add(forecast, NOMINAL, log_seconds(job.run));
+        }
+    }
+    let score = Score { external: true, ..tally.score("external")? };
+    Some(if external.has_quantiles { score } else { Score { log_likelihood: None, coverage: None, ..score } })
+}
+
+/// The requested time, the mean of the last two runs, and a histogram for each program. They hear what the network does.
+pub fn of_rivals(trace: &Trace, training: &[Job], held_out: &[Job]) -> Vec<Score> {
+    let all = run_times(training);
+    let mut recent = Recent::new(Average::LastTwo, &trace.declared, all.quantile(0.5));
+    let programs = program_numbers(&trace.declared);
+    let mut histograms = vec![Histogram { counts: BTreeMap::new(), prior: &all }; programs.len()];
+    let (mut requested, mut last_two, mut histogram) = (Estimates::default(), Estimates::default(), Tally::default());
+    for (part, jobs) in [training, held_out].into_iter().enumerate() {
+        let mut news = views::unqueued(trace, jobs);
+        news.retain(|news| part == 0 || trace.has_arrivals() || matches!(news, News::Arrives(_)));
+        for news in news {
+            let (News::Arrives(index) | News::Finishes(index)) = news;
+            let job = &jobs[index];
+            let own = &mut histograms[programs[job.known.declared as usize]];
+            if news == News::Finishes(index) {
+                recent.record(job.known, job.run);
+                *own.counts.entry((log_seconds(job.run) / BIN).floor() as i32).or_default() += 1.0;
+                continue;
+            }
+            requested.0[part]
+                .extend(trace.declared_by(job).requested.filter(|&time| time > 0).map(|time| [job.run, time]));
+            last_two.0[part].push([job.run, recent.of(job.known)]);
+            if part == 1 {
+                histogram.add(own, NOMINAL, log_seconds(job.run));
+            }
+        }
+    }
+    let scores =
+        [requested.score("requested time"), last_two.score("mean of last two"), histogram.score("program's histogram")];
+    scores.into_iter().flatten().collect()
+}
+
+/// True run times with one estimate each, of the training and of the held-out jobs.
+#[derive(Default)]
+struct Estimates([Vec<[Nanos; 2]>; 2]);
+
+impl Estimates {
+    /// An estimate's distribution is that of its errors on the training jobs.
+    fn score(&self, predictor: &str) -> Option<Score> {
+        let [training, held_out] = self
+            .0
+            .each_ref()
+            .map(|part| Vec::from_iter(part.iter().map(|&[run, estimate]| log_seconds(run) - log_seconds(estimate))));
+        let errors = Quantiles::of_sample(Some(training).filter(|errors| !errors.is_empty())?);
+        let mut tally = Tally::default();
+        held_out.into_iter().for_each(|error| tally.add(&errors, NOMINAL, error));
+        tally.pairs.iter_mut().for_each(|[_, median]| *median = 0.0);
+        tally.score(predictor)
+    }
+}
+
+/// Half an octave.
+const BIN: f32 = std::f32::consts::LN_2 / 2.0;
+
+#[derive(Clone)]
+struct Histogram<'a> {
+    counts: BTreeMap<i32, f32>,
+    /// It weighs as much as one run.
+    prior: &'a Quantiles,
+}
+
+impl Distribution for Histogram<'_> {
+    fn outlasts(&self, log_time: f32) -> f32 {
+        let above = |(&bin, count): (&i32, &f32)| count * (bin as f32 + 1.0 - log_time / BIN).clamp(0.0, 1.0);
+        (self.counts.iter().map(above).sum::<f32>() + self.prior.outlasts(log_time))
+            / (self.counts.values().sum::<f32>() + 1.0)
+    }
+}

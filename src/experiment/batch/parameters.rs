@@ -1,0 +1,209 @@
+//! Every parameter of Taylor's model, from flags, a file or a policy's options.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::admission::{Knowledge, Valuation, Weights};
+use crate::error::{Context, Result, fail};
+use crate::files;
+use crate::options::{Options, not_negative, one_of, up_to};
+use crate::workload::taylor::{Class, JobQueue};
+
+const MOST_JOBS: u64 = 10_000_000;
+const MOST_DEVICES: u32 = 64;
+/// Two years.
+const MOST_MINUTES: u32 = 1_000_000;
+
+#[derive(Debug, Clone, Default, Deserialize, clap::Args)]
+#[serde(deny_unknown_fields)]
+#[command(next_help_heading = "Taylor's model")]
+pub struct Parameters {
+    /// Hours of arrivals [default: 1000]
+    #[arg(long, value_name = "N")]
+    hours: Option<u32>,
+    /// Jobs that arrive at the start of each hour [default: 8]
+    #[arg(long, value_name = "N")]
+    #[serde(alias = "jobs-per-hour")]
+    jobs_per_hour: Option<u32>,
+    #[arg(skip)]
+    pub capacity: Option<u64>,
+    /// I/O devices, a second constraint; a job of the default classes needs 0 to 2
+    #[arg(long, value_name = "N")]
+    pub devices: Option<u32>,
+    /// The deviation of a run time, as a share of its estimate [default: 0.163]
+    #[arg(long, value_name = "SHARE")]
+    noise: Option<f64>,
+    /// A class of jobs in place of the six, as in A:share=0.5,storage=1/100,minutes=1/15,devices=0/2; repeat it
+    #[arg(long, value_name = "CLASS", value_parser = class)]
+    #[serde(default, alias = "classes")]
+    class: Vec<Class>,
+    /// The first weights of storage × time, short time and small storage [default: 1/1/1]
+    #[arg(long, value_name = "W1/W2/W3", value_parser = weights)]
+    pub weights: Option<Weights>,
+    /// The value of a job [default: corrected]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub value: Option<Valuation>,
+    /// How far a decision moves the weights [default: 0.05]
+    #[arg(long, value_name = "SHARE")]
+    pub step: Option<f64>,
+    /// How much of a probability survives one reinforcement [default: 0.9]
+    #[arg(long, value_name = "SHARE")]
+    pub theta: Option<f64>,
+    /// Average this many finished jobs before adapting [default: 1]
+    #[arg(long, value_name = "N")]
+    pub group: Option<usize>,
+    /// The knapsack takes at most this many of the oldest jobs that fit [default: 1000; for a trace, 100]
+    #[arg(id = "knapsack_window", long = "knapsack-window", value_name = "N")]
+    pub window: Option<usize>,
+    /// A job is large above this [default: half the largest; for a trace, the median]
+    #[arg(long, value_name = "AMOUNT")]
+    pub large: Option<u64>,
+    /// A job is long above this many minutes [default: as for --large]
+    #[arg(long, value_name = "MINUTES")]
+    pub long: Option<f64>,
+}
+
+fn weights(text: &str) -> Result<Weights, String> {
+    let weights = text.split('/').map(not_negative).collect::<Result<Vec<f64>, String>>()?;
+    weights.try_into().map_err(|_| "give three weights, as in 1/1/1".to_owned())
+}
+
+fn class(text: &str) -> Result<Class> {
+    let options = Options::parse(text)?;
+    options.allow_only(&["share", "storage", "minutes", "devices"])?;
+    let range = |text: &str| {
+        let ends: Result<Vec<u32>, _> = text.split('/').map(|end| end.trim().parse()).collect();
+        ends.ok().and_then(|ends| ends.try_into().ok()).ok_or("give the least and the most, as in 1/100".to_owned())
+    };
+    let incomplete = || options.mistake("a class needs share, storage and minutes");
+    Ok(Class {
+        name: text.split(':').next().unwrap_or_default().to_owned(),
+        share: options.get("share", not_negative)?.ok_or_else(incomplete)?,
+        storage: options.get("storage", range)?.ok_or_else(incomplete)?,
+        minutes: options.get("minutes", range)?.ok_or_else(incomplete)?,
+        devices: options.get("devices", range)?.unwrap_or(Class::usual_devices()),
+    })
+}
+
+impl Parameters {
+    pub fn load(path: &Path) -> Result<Self> {
+        files::read_toml::<Self>(path)?.checked().at(path.display())
+    }
+
+    pub fn of_policy(options: &Options) -> Result<Self> {
+        let parameters = Self {
+            weights: options.get("weights", weights)?,
+            value: options.get("value", |text| {
+                one_of(&[("corrected", Valuation::Corrected), ("printed", Valuation::Printed)], text)
+            })?,
+            step: options.get("step", not_negative)?,
+            theta: options.get("theta", not_negative)?,
+            group: options.get("group", |text| up_to(MOST_JOBS as usize, text))?,
+            window: options.get("window", |text| up_to(MOST_JOBS as usize, text))?,
+            ..Self::default()
+        };
+        parameters.checked().map_err(|cause| options.mistake(cause))
+    }
+
+    /// These where they are given, and `others` elsewhere.
+    pub fn or(&self, others: &Self) -> Self {
+        macro_rules! merged {
+            ($($field:ident),*) => {
+                Self { $($field: self.$field.or(others.$field),)* class: if self.class.is_empty() { others } else { self }.class.clone() }
+            };
+        }
+        merged!(hours, jobs_per_hour, capacity, devices, noise, weights, value, step, theta, group, window, large, long)
+    }
+
+    /// Whether any is given that only the made-up jobs have.
+    pub fn shape_the_queue(&self) -> bool {
+        self.hours.or(self.jobs_per_hour).or(self.devices).is_some() || self.noise.is_some() || !self.class.is_empty()
+    }
+
+    pub fn job_queue(&self) -> JobQueue {
+        JobQueue {
+            hours: self.hours.unwrap_or(1000),
+            jobs_per_hour: self.jobs_per_hour.unwrap_or(8),
+            noise: self.noise.unwrap_or(0.163),
+            classes: if self.class.is_empty() { Class::six() } else { self.class.clone() },
+        }
+    }
+
+    pub fn checked(self) -> Result<Self, String> {
+        let queue = self.job_queue();
+        let jobs = u64::from(queue.hours) * u64::from(queue.jobs_per_hour);
+        let all_classes = |holds: fn(&Class) -> bool| queue.classes.iter().all(holds);
+        let counts = |count: Option<usize>| count.is_none_or(|count| (1..=MOST_JOBS as usize).contains(&count));
+        let rules = [
+            (
+                (1..=MOST_JOBS).contains(&jobs) && queue.hours <= 1_000_000,
+                "hours × jobs per hour is 1 to 10 million, in at most a million hours",
+            ),
+            (self.capacity != Some(0), "the capacity is above 0"),
+            (self.devices.is_none_or(|devices| devices <= MOST_DEVICES), "there are at most 64 devices"),
+            ((0.0..=10.0).contains(&queue.noise), "the noise is 0 to 10"),
+            (self.weights.is_none_or(|weights| shares(weights).is_some()), "weights are not negative, and not all 0"),
+            (self.step.is_none_or(|step| (0.0..=1.0).contains(&step)), "the step is 0 to 1"),
+            (self.theta.is_none_or(|theta| theta > 0.0 && theta < 1.0), "theta is above 0 and below 1"),
+            (counts(self.group) && counts(self.window), "a group and a window have 1 to 10 million jobs"),
+            (self.long.is_none_or(|long| long >= 0.0), "`long` is not negative"),
+            (all_classes(|class| class.share >= 0.0), "a class's share is not negative"),
+            (
+                (queue.classes.iter().map(|class| class.share).sum::<f64>() - 1.0).abs() < 0.005,
+                "the classes' shares sum to 1",
+            ),
+            (
+                all_classes(|class| {
+                    [class.storage, class.minutes, class.devices].iter().all(|range| range.is_sorted())
+                }),
+                "a range has its least first",
+            ),
+            (
+                all_classes(|class| class.storage[0] > 0 && class.minutes[0] > 0 && class.minutes[1] <= MOST_MINUTES),
+                "storage is at least 1, and minutes are 1 to a million",
+            ),
+        ];
+        rules.into_iter().find(|rule| !rule.0).map_or(Ok(self), |(_, rule)| Err(format!("out of range: {rule}")))
+    }
+}
+
+/// The same proportions, summing to 1.
+pub fn shares<const N: usize>(weights: [f64; N]) -> Option<[f64; N]> {
+    let sum: f64 = weights.iter().sum();
+    (sum > 0.0 && sum.is_finite() && weights.iter().all(|&weight| weight >= 0.0))
+        .then(|| weights.map(|weight| weight / sum))
+}
+
+/// What the adaptive policies have learned, by their names.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Saved {
+    format: u32,
+    #[serde(flatten)]
+    pub policies: BTreeMap<String, Knowledge>,
+}
+
+impl Saved {
+    const FORMAT: u32 = 1;
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let saved: Self = files::read_toml(path)?;
+        if saved.format != Self::FORMAT {
+            fail!("{}: it has format {}, and this version reads {}", path.display(), saved.format, Self::FORMAT);
+        }
+        let sums_to_one =
+            |row: &[f64]| (row.iter().sum::<f64>() - 1.0).abs() < 1e-6 && row.iter().all(|&share| share >= 0.0);
+        for (name, Knowledge { weights, probabilities }) in &saved.policies {
+            if !sums_to_one(weights) || !probabilities.iter().flatten().all(|row| sums_to_one(row)) {
+                fail!("{}: under `{name}`, the weights and each row of probabilities must sum to 1", path.display());
+            }
+        }
+        Ok(saved)
+    }
+
+    pub fn save(policies: BTreeMap<String, Knowledge>, path: &Path) -> Result<()> {
+        let text = toml::to_string(&Self { format: Self::FORMAT, policies }).at(path.display())?;
+        files::write_text(path, &text)
+    }
+}

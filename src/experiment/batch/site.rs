@@ -1,0 +1,154 @@
+//! A trace as the jobs of one machine: what each holds, and which the machine can run at all.
+
+use std::collections::BTreeMap;
+
+use super::parameters::Parameters;
+use crate::admission::Need;
+use crate::error::{Result, fail, misuse};
+use crate::job::Declared;
+use crate::time::{NEVER, Nanos};
+use crate::trace::{Job, Trace};
+use crate::workload::taylor::JobQueue;
+
+pub const TOO_LARGE: &str = "too large for the machine";
+
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Resource {
+    #[value(alias = "cpus")]
+    Processors,
+    #[value(alias = "storage")]
+    Memory,
+}
+
+pub struct Site {
+    /// The jobs that can run. A run time includes I/O, and is cut to the job's limit.
+    pub trace: Trace,
+    pub resource: Resource,
+    pub capacity: Need,
+    /// Where the capacity comes from.
+    pub origin: &'static str,
+    /// Whether requested times are limits.
+    pub limited: bool,
+    pub cut_to_limit: usize,
+    /// For made-up jobs: their rules, and each one's devices by row.
+    pub queue: Option<(JobQueue, Vec<u32>)>,
+    /// Whether no job says what it needs, so that each is taken to need 1.
+    pub unit_jobs: bool,
+}
+
+fn amount(declared: &Declared, resource: Resource) -> Option<u64> {
+    match resource {
+        Resource::Processors => declared.width.map(u64::from),
+        Resource::Memory => declared.storage.map(|storage| storage.ceil().min(1e15) as u64),
+    }
+    .filter(|&amount| amount > 0)
+}
+
+/// The most that was held at once in the recorded schedule.
+fn peak_use(trace: &Trace, need: impl Fn(&Job) -> Option<u64>) -> Option<u64> {
+    let mut changes = BTreeMap::<Nanos, i128>::new();
+    for job in &trace.jobs {
+        if let Some((wait, need)) = trace.recorded_wait(job).zip(need(job)) {
+            let start = job.arrival.saturating_add(wait);
+            *changes.entry(start).or_default() += i128::from(need);
+            *changes.entry(start.saturating_add(job.run)).or_default() -= i128::from(need);
+        }
+    }
+    let held = changes.into_values().scan(0, |held, change| {
+        *held += change;
+        Some(*held)
+    });
+    held.max()?.try_into().ok()
+}
+
+impl Site {
+    pub fn made_up(parameters: &Parameters, capacity: Option<u64>, seed: u64) -> Result<Self> {
+        let queue = parameters.job_queue();
+        let (trace, mut devices) = queue.draw(seed)?;
+        if parameters.devices.is_none() {
+            devices.fill(0);
+        }
+        let capacity = Need { amount: capacity.unwrap_or(700), devices: parameters.devices.unwrap_or(0) };
+        let queue = Some((queue, devices));
+        Self {
+            trace,
+            resource: Resource::Memory,
+            capacity,
+            origin: "",
+            limited: false,
+            cut_to_limit: 0,
+            queue,
+            unit_jobs: false,
+        }
+        .filtered()
+    }
+
+    pub fn of_trace(trace: &Trace, resource: Option<Resource>, capacity: Option<u64>) -> Result<Self> {
+        let declares = |resource| trace.declared.iter().any(|job| amount(job, resource).is_some());
+        let usual = if !declares(Resource::Processors) && declares(Resource::Memory) {
+            Resource::Memory
+        } else {
+            Resource::Processors
+        };
+        let resource = resource.unwrap_or(usual);
+        if resource == Resource::Memory && !declares(resource) {
+            fail!("{}: no job declares its memory", trace.source);
+        }
+        let unit_jobs = !declares(resource);
+        let need = |job: &Job| amount(trace.declared_by(job), resource).or(unit_jobs.then_some(1));
+        let header = trace.processors.filter(|_| resource == Resource::Processors);
+        let largest = trace.jobs.iter().filter_map(need).max().filter(|_| resource == Resource::Memory);
+        let found = (capacity.map(|given| (given, "as given")))
+            .or(header.map(|processors| (processors.into(), "from the header")))
+            .or_else(|| Some((peak_use(trace, need)?, "inferred from the peak use in the log")))
+            .or(largest.map(|largest| (2 * largest, "twice the largest job, as in Taylor's model")));
+        let Some((amount, origin)) = found else {
+            misuse!("{} does not say how many processors its machine has; give --capacity N", trace.source)
+        };
+        let limited =
+            2 * trace.jobs.iter().filter(|job| trace.declared_by(job).requested.is_some_and(|time| time > 0)).count()
+                >= trace.jobs.len();
+        let capacity = Need { amount, devices: 0 };
+        Self { trace: trace.clone(), resource, capacity, origin, limited, cut_to_limit: 0, queue: None, unit_jobs }
+            .filtered()
+    }
+
+    /// 0 where it is unknown.
+    pub fn need(&self, job: &Job) -> Need {
+        let amount = amount(self.trace.declared_by(job), self.resource).unwrap_or(self.unit_jobs.into());
+        Need { amount, devices: self.queue.as_ref().map_or(0, |(_, devices)| devices[job.known.row as usize]) }
+    }
+
+    pub fn requested(&self, job: &Job) -> Option<Nanos> {
+        self.trace.declared_by(job).requested.filter(|&time| time > 0)
+    }
+
+    pub fn limit(&self, job: &Job) -> Nanos {
+        self.requested(job).filter(|_| self.limited).unwrap_or(NEVER)
+    }
+
+    fn filtered(mut self) -> Result<Self> {
+        for job in std::mem::take(&mut self.trace.jobs) {
+            let (need, limit) = (self.need(&job), self.limit(&job));
+            let reason = match need.amount {
+                0 if self.resource == Resource::Memory => "no memory declared",
+                0 => "no processors declared",
+                _ if !need.fits(self.capacity) => TOO_LARGE,
+                _ if self.limited && limit == NEVER => "no time limit",
+                _ => {
+                    let held = job.run.saturating_add(job.io_count().saturating_mul(job.io));
+                    self.cut_to_limit += usize::from(held > limit);
+                    self.trace.jobs.push(Job { run: held.min(limit), io_every: 0, io: 0, ..job });
+                    continue;
+                }
+            };
+            *self.trace.skipped.entry(reason).or_default() += 1;
+        }
+        if self.trace.jobs.is_empty() {
+            let (source, skipped) = (&self.trace.source, self.trace.skipped_rows().unwrap_or_default());
+            fail!("{source}: nothing can ever be admitted at a capacity of {}; {skipped}", self.capacity.amount);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,87 @@
+//! A policy that has been fitted, and can be replayed any number of times.
+
+use super::stage::Stage;
+use crate::engine::{self, Keep, Machine, Outcome, Source};
+use crate::error::Result;
+use crate::oracle::{AnyPolicy, Sight};
+use crate::policy::{Policy, Table};
+use crate::time::Nanos;
+use crate::trace::Job;
+
+/// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
+pub(super) trait Fresh: Send + Sync {
+    fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome>;
+
+    fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome>;
+
+    fn policy(&self) -> AnyPolicy<'_>;
+}
+
+impl<P: Policy<Sees: Sight>, F: Fn() -> P + Send + Sync> Fresh for Maker<F, P> {
+    fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
+        engine::replay((self.0)(), jobs, machine, keep)
+    }
+
+    fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome> {
+        engine::stream((self.0)(), source, machine, Keep::Totals, &mut ())
+    }
+
+    fn policy(&self) -> AnyPolicy<'_> {
+        AnyPolicy::new((self.0)())
+    }
+}
+
+/// Naming the policy's type here tells the compiler that it lives as long as its maker.
+struct Maker<F, P>(F, std::marker::PhantomData<fn() -> P>);
+
+/// A fitted policy. Each replay starts it afresh.
+pub struct Entrant<'a> {
+    /// Follows from the type of what the policy sees, so it cannot be misdeclared.
+    pub oracle: bool,
+    /// It takes the stage's forecasts.
+    pub fed: bool,
+    /// It works from a user's own forecasts.
+    pub external: bool,
+    pub quanta: Option<Vec<Nanos>>,
+    /// Its quanta change as it runs, and `quanta` are the first.
+    pub dynamic: bool,
+    pub table: Option<Table>,
+    pub(super) fresh: Box<dyn Fresh + 'a>,
+}
+
+impl<'a> Entrant<'a> {
+    pub(super) fn new<P: Policy<Sees: Sight> + 'a>(
+        quanta: Option<Vec<Nanos>>,
+        fresh: impl Fn() -> P + Send + Sync + 'a,
+    ) -> Self {
+        let fresh = Box::new(Maker(fresh, std::marker::PhantomData));
+        Self {
+            oracle: <P::Sees as Sight>::ORACLE,
+            fed: false,
+            external: false,
+            quanta,
+            dynamic: false,
+            table: None,
+            fresh,
+        }
+    }
+
+    /// Marks a policy that takes the stage's forecasts.
+    pub(super) fn fed_by(self, stage: &Stage) -> Self {
+        let oracle = self.oracle || stage.external().is_some_and(|external| external.knows_truth);
+        Self { oracle, fed: true, external: stage.external().is_some(), ..self }
+    }
+
+    pub fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
+        self.fresh.replay(jobs, machine, keep)
+    }
+
+    pub fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome> {
+        self.fresh.stream(source, machine)
+    }
+
+    /// For whatever drives or watches a policy and need not be as fast.
+    pub fn policy(&self) -> AnyPolicy<'_> {
+        self.fresh.policy()
+    }
+}

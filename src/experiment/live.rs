@@ -1,0 +1,142 @@
+//! `run`: a policy fitted to the history, the real run, and the same run times in the emulator.
+
+use indicatif::ProgressBar;
+
+use super::registry::Request;
+use super::split::Split;
+use super::stage::{Setup, Stage};
+use super::{Entrant, Supplied};
+use crate::engine::live::{Ending, Limits, Measured, Tally, Task};
+use crate::engine::{Keep, Outcome, batch};
+use crate::error::{Error, Result};
+use crate::forecast::{Guard, Model};
+use crate::job::Declared;
+use crate::metrics::Summary;
+use crate::profile::Io;
+use crate::time::{MILLISECOND, MINUTE, Nanos};
+use crate::trace::commands::{self, Command};
+use crate::trace::{Job, Trace};
+use crate::train::{self, LEAST_JOBS, Recipe};
+use crate::workload::mean_run;
+
+const TOP_QUANTUM: Nanos = 50 * MILLISECOND;
+const LEVELS: usize = 8;
+/// Fitting the weights takes about a second, which a batch of less work than this would not win back.
+const WORTH_TRAINING: Nanos = 3 * MINUTE;
+
+/// The history's runs, followed by the commands, whose run times are unknown.
+pub struct Batch {
+    pub trace: Trace,
+    pub earlier: usize,
+}
+
+impl Batch {
+    pub fn new(source: &str, commands: &[Command], history: Option<Trace>) -> Self {
+        let mut trace = Trace { source: source.to_owned(), ..history.unwrap_or_default() };
+        let earlier = trace.jobs.len();
+        for (command, declared) in commands.iter().zip(commands::declare(commands)) {
+            let mut job = Job::plain(trace.jobs.len() as u32, 0, TOP_QUANTUM);
+            job.known.declared = trace.declared.len() as u32;
+            trace.jobs.push(job);
+            trace.declared.push(declared);
+            trace.names.push(&command.name);
+        }
+        Self { trace, earlier }
+    }
+
+    pub fn jobs(&self) -> &[Job] {
+        &self.trace.jobs[self.earlier..]
+    }
+
+    pub fn declared(&self, task: usize) -> &Declared {
+        self.trace.declared_by(&self.jobs()[task])
+    }
+
+    pub fn can_teach(&self) -> bool {
+        self.earlier >= LEAST_JOBS
+    }
+
+    pub fn learn(&self, seed: u64, progress: &ProgressBar) -> Result<Model> {
+        let history = &self.trace.jobs[..self.earlier];
+        let fits_weights = mean_run(history) * self.jobs().len() as f64 > WORTH_TRAINING as f64;
+        let mut model = train::train(&self.trace, history, Recipe { fits_weights, ..Recipe::new(seed) }, progress)?;
+        // Validation is on inputs that are new, whereas batches repeat themselves.
+        model.description.advantage = model.description.advantage.max(Guard::PRESUMED_ADVANTAGE);
+        Ok(model)
+    }
+
+    pub fn stage<'a>(&'a self, setup: Setup, model: Option<&'a Model>) -> Result<Stage<'a>> {
+        let why_whole = (!self.can_teach()).then(|| "there is no --history".to_owned());
+        let training = &self.trace.jobs[..if self.can_teach() { self.earlier } else { 0 }];
+        Stage::with_split(
+            &self.trace,
+            Split { training: training.into(), scored: self.jobs().into(), why_whole },
+            setup,
+            model.map(Supplied::Model),
+        )
+    }
+
+    pub fn tasks<'a>(&self, commands: &'a [Command]) -> Vec<Task<'a>> {
+        commands
+            .iter()
+            .zip(self.jobs())
+            .map(|(command, job)| Task { command: &command.text, arrival: command.arrival, known: job.known })
+            .collect()
+    }
+}
+
+/// The policy, and whether it is the plain MLFQ that stands in while there is nothing to learn from.
+pub fn entrant<'a>(request: &Request, stage: &'a Stage<'a>) -> Result<(Entrant<'a>, bool)> {
+    let plain = |request: Request| request.with_default_ladder(TOP_QUANTUM, LEVELS).build(stage);
+    match plain(request.clone()) {
+        Ok(entrant) if entrant.oracle => Err(Error::Usage(format!(
+            "{} is an oracle, and a real job's run time is not known before it ends",
+            request.label
+        ))),
+        Err(Error::Refused(_)) if stage.split.training.is_empty() => Ok((plain(Request::parse("mlfq")?)?, true)),
+        entrant => Ok((entrant?, false)),
+    }
+}
+
+pub fn io(measured: &Measured) -> Option<Io> {
+    Io::spread(measured.cpu, measured.blocked, measured.blocks)
+}
+
+pub struct Findings {
+    /// As measured: with their arrivals, CPU times and I/O.
+    pub jobs: Vec<Job>,
+    pub measured: Vec<Measured>,
+    pub outcome: Outcome,
+    pub summary: Summary,
+    pub emulated: Summary,
+    pub emulated_fcfs: Summary,
+    pub limits: Limits,
+    pub held_back: usize,
+    pub own_cpu: Nanos,
+}
+
+impl Findings {
+    /// `None` if the run was cut short.
+    pub fn of(tally: Tally, tasks: &[Task], limits: Limits, entrant: &Entrant, stage: &Stage) -> Result<Option<Self>> {
+        let Tally { jobs, switches, held_back, own_cpu } = tally;
+        let Some(measured) = jobs.into_iter().collect::<Option<Vec<Measured>>>() else { return Ok(None) };
+        let job = |(task, measured): (&Task, &Measured)| {
+            let (io_every, io) = io(measured).map_or((0, 0), |io| (io.every, io.length));
+            Job { arrival: task.arrival, run: measured.cpu, io_every, io, known: task.known }
+        };
+        let jobs: Vec<Job> = tasks.iter().zip(&measured).map(job).collect();
+        let mut outcome =
+            Outcome { switches, ..batch::outcome(&jobs, measured.iter().map(|job| [job.start, job.finish])) };
+        outcome.total_service += measured.iter().map(|job| u128::from(job.blocked)).sum::<u128>();
+        let emulate = |entrant: &Entrant| {
+            entrant.replay(&jobs, stage.setup.machine, Keep::Turnarounds).map(|outcome| Summary::of(&outcome))
+        };
+        let (emulated, emulated_fcfs) = (emulate(entrant)?, emulate(&Request::parse("fcfs")?.build(stage)?)?);
+        let summary = Summary::of(&outcome);
+        Ok(Some(Self { jobs, measured, outcome, summary, emulated, emulated_fcfs, limits, held_back, own_cpu }))
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = (usize, &Ending)> {
+        self.measured.iter().map(|job| &job.ending).enumerate().filter(|(_, ending)| **ending != Ending::Exited(0))
+    }
+}

@@ -1,0 +1,77 @@
+//! Jobs with the arrivals under which they are replayed.
+
+use std::borrow::Cow;
+
+use crate::engine::Outcome;
+use crate::error::Result;
+use crate::trace::Job;
+use crate::workload::{poisson_stream, stretch};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Arrivals {
+    Recorded,
+    /// To this load.
+    Stretched(f64),
+    AllAtOnce,
+    /// Sets of this many, each ready at time 0 and replayed alone.
+    Sets(usize),
+    /// A stream at this load, drawn from the jobs.
+    Poisson(f64),
+}
+
+impl Arrivals {
+    pub fn choose(recorded: bool, load: Option<f64>, together: Option<usize>) -> Self {
+        match (together, load) {
+            (Some(size), _) => Self::Sets(size),
+            (None, Some(load)) if recorded => Self::Stretched(load),
+            (None, Some(load)) => Self::Poisson(load),
+            (None, None) if recorded => Self::Recorded,
+            (None, None) => Self::AllAtOnce,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Recorded => "recorded",
+            Self::Stretched(_) => "stretched",
+            Self::AllAtOnce => "all at once",
+            Self::Sets(_) => "sets",
+            Self::Poisson(_) => "poisson",
+        }
+    }
+
+    /// A stream repeats its jobs and sets are replayed alone, so a predictor may learn from neither.
+    pub fn allow_learning(self) -> bool {
+        !matches!(self, Self::Sets(_) | Self::Poisson(_))
+    }
+}
+
+pub struct Part<'a> {
+    pub jobs: Cow<'a, [Job]>,
+    pub arrivals: Arrivals,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(jobs: Cow<'a, [Job]>, arrivals: Arrivals, cpus: usize, seed: u64) -> Result<Self> {
+        let mut jobs = jobs;
+        match arrivals {
+            Arrivals::Recorded | Arrivals::AllAtOnce => {}
+            Arrivals::Stretched(load) => stretch(jobs.to_mut(), load, cpus)?,
+            Arrivals::Sets(_) => jobs.to_mut().iter_mut().for_each(|job| job.arrival = 0),
+            Arrivals::Poisson(load) => jobs = poisson_stream(&jobs, load, cpus, seed)?.into(),
+        }
+        Ok(Self { jobs, arrivals })
+    }
+
+    /// The jobs that are replayed together: each set, or all.
+    pub fn sets(&self) -> impl Iterator<Item = &[Job]> {
+        self.jobs.chunks(if let Arrivals::Sets(size) = self.arrivals { size } else { usize::MAX })
+    }
+
+    pub fn replay(&self, replay: impl Fn(&[Job]) -> Result<Outcome>) -> Result<Outcome> {
+        let mut outcomes = self.sets().map(replay);
+        let mut all = outcomes.next().transpose()?.unwrap_or_default();
+        outcomes.try_for_each(|next| next.map(|next| all.append(next)))?;
+        Ok(all)
+    }
+}

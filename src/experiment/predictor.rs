@@ -1,0 +1,111 @@
+//! A model, or a user's own forecasts, made ready for one trace.
+
+use crate::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles};
+use crate::trace::{External, Job, Trace};
+use crate::train::{SAMPLE, rehearse};
+
+/// Where forecasts come from, when nothing is to be trained.
+#[derive(Clone, Copy)]
+pub enum Supplied<'a> {
+    Model(&'a Model),
+    External(&'a External),
+}
+
+impl Supplied<'_> {
+    pub fn run_times(self) -> Quantiles {
+        match self {
+            Self::Model(model) => model.run_times.clone(),
+            Self::External(external) => external.run_times(),
+        }
+    }
+}
+
+enum Source {
+    Network(Box<Model>),
+    External(ByRow),
+}
+
+pub struct Predictor {
+    source: Source,
+    pub guard: Guard,
+    /// The shares of a forecast that make its 10–90% interval.
+    pub interval: [f32; 2],
+    /// For a job that has no forecast.
+    pub fallback: Forecast,
+    /// What quanta are fitted to.
+    pub sample: Vec<Forecast>,
+}
+
+impl Predictor {
+    pub fn new(supplied: Supplied, run_times: Quantiles, trace: &Trace, training: &[Job]) -> Self {
+        let (source, interval, sample) = match supplied {
+            Supplied::Model(model) => {
+                let sample = model.sample.iter().copied().map(Forecast::Mixture).collect();
+                (Source::Network(Box::new(model.clone())), model.description.interval, sample)
+            }
+            Supplied::External(External { by_row, .. }) => {
+                let every = by_row.iter().flatten().count().div_ceil(SAMPLE);
+                (
+                    Source::External(by_row.clone()),
+                    [0.1, 0.9],
+                    by_row.iter().flatten().step_by(every).cloned().collect(),
+                )
+            }
+        };
+        let mut predictor =
+            Self { source, guard: Guard::new(&run_times), interval, fallback: Forecast::Quantiles(run_times), sample };
+        if let Supplied::Model(model) = supplied {
+            predictor.guard.advantage = model.description.advantage;
+        }
+        predictor.meet_unseen(trace, training);
+        predictor
+    }
+
+    /// A model from elsewhere first meets the training jobs that it has not seen. They fill its memory, show the guard
+    /// how far to trust it, and give the forecasts that quanta are fitted to.
+    fn meet_unseen(&mut self, trace: &Trace, training: &[Job]) {
+        let Source::Network(model) = &mut self.source else { return };
+        let unseen: Vec<Job> = training.iter().filter(|job| !model.has_seen(trace.fingerprint(job))).copied().collect();
+        if unseen.is_empty() {
+            return;
+        }
+        let mut forecaster = Forecaster::new(model, &trace.declared);
+        let mut sample = Vec::new();
+        rehearse(&mut forecaster, trace, &unseen, |index, forecast| {
+            self.guard.judge(&self.guard.outlook(&forecast), unseen[index].run);
+            if index % unseen.len().div_ceil(SAMPLE) == 0 {
+                sample.push(Forecast::Mixture(forecast));
+            }
+        });
+        model.memory = forecaster.into_memory();
+        if unseen.len() * 2 > training.len() {
+            self.sample = sample;
+        }
+    }
+
+    /// `None` when there is no network that could learn from finished jobs.
+    pub fn forecaster<'a>(&'a self, trace: &'a Trace) -> Option<Forecaster<'a>> {
+        let Source::Network(model) = &self.source else { return None };
+        Some(Forecaster::new(model, &trace.declared))
+    }
+
+    /// For `jobs` of which none has finished.
+    pub fn forecasts(&self, trace: &Trace, jobs: &[Job]) -> ByRow {
+        let mut forecaster = match &self.source {
+            Source::Network(model) => Forecaster::new(model, &trace.declared),
+            Source::External(by_row) => return by_row.clone(),
+        };
+        let mut by_row = vec![None; trace.rows()];
+        for job in jobs {
+            by_row[job.known.row as usize] = Some(Forecast::Mixture(forecaster.meet(job.known)));
+        }
+        by_row.into()
+    }
+
+    pub fn feed<'a>(&'a self, trace: &'a Trace, jobs: &[Job], learns: bool) -> Feed<'a> {
+        match self.forecaster(trace).filter(|_| learns) {
+            Some(forecaster) => Feed::Live(Box::new(forecaster), Vec::new()),
+            None => Feed::Stored(self.forecasts(trace, jobs), self.fallback.clone()),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Every CPU policy by name. A new one is a file in `policy/` and a row in [`POLICIES`].
+
+use std::sync::Arc;
+
+use super::Entrant;
+use super::dynamic::{self, DTQ_KEYS, SEARCH_KEYS};
+use super::settings::{Estimator, Settings};
+use super::stage::Stage;
+use crate::error::{Result, misuse};
+use crate::forecast::{Average, Blind, Distribution, Feed, Given, Grid, Learned, Outlooks, Recent};
+use crate::options::Options;
+use crate::oracle;
+use crate::policy::{Bands, Fcfs, Hosted, Las, Middle, Mlfq, Ranked, RoundRobin, Scheduler, Shortest, Table};
+use crate::time::{Nanos, rounded};
+use Listed::{Always, InSets, OnRequest};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// It treats all jobs alike, though it may be tuned on the training jobs.
+    Fixed,
+    /// It forecasts each job.
+    Learned,
+    /// It is shown true run times.
+    Oracle,
+}
+
+impl Kind {
+    pub fn of(oracle: bool, learns: bool) -> Self {
+        match (oracle, learns) {
+            (true, _) => Self::Oracle,
+            (false, true) => Self::Learned,
+            (false, false) => Self::Fixed,
+        }
+    }
+}
+
+/// Each label once. None stands for the names that are listed, and `all` for every name.
+pub fn expand<'a>(texts: &'a [String], names: impl Iterator<Item = (&'a str, bool)> + Clone) -> Vec<&'a str> {
+    let mut labels: Vec<&str> =
+        names.clone().filter(|&(_, listed)| listed && texts.is_empty()).map(|name| name.0).collect();
+    for text in texts {
+        if text.eq_ignore_ascii_case("all") {
+            labels.extend(names.clone().map(|name| name.0))
+        } else {
+            labels.push(text)
+        }
+    }
+    let mut seen = std::collections::HashSet::new();
+    labels.retain(|&label| seen.insert(label));
+    labels
+}
+
+/// When `compare` shows a policy.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Listed {
+    Always,
+    InSets,
+    OnRequest,
+}
+
+struct Row {
+    name: &'static str,
+    keys: &'static [&'static str],
+    forecasts: bool,
+    listed: Listed,
+    build: for<'a> fn(&Settings, &'a Stage<'a>) -> Result<Entrant<'a>>,
+}
+
+const MLFQ_KEYS: &[&str] =
+    &["quanta", "quantum", "levels", "allotments", "allotment", "boost", "io_stay", "io_bump", "table"];
+
+#[rustfmt::skip]
+const POLICIES: &[Row] = &[
+    Row { name: "fcfs", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(Entrant::new(None, Fcfs::default)) },
+    Row { name: "rr", keys: &["quantum"], forecasts: false, listed: Always, build: round_robin },
+    Row { name: "las", keys: &["quantum"], forecasts: false, listed: OnRequest, build: las },
+    Row { name: "mlfq", keys: MLFQ_KEYS, forecasts: false, listed: Always, build: |settings, stage| Ok(mlfq(settings.table(stage.mean_run()))) },
+    Row { name: "mlfq-tuned", keys: &[], forecasts: false, listed: Always, build: |_, stage| Ok(mlfq(stage.tuned()?.table.clone())) },
+    Row { name: "gittins", keys: &["max_wait"], forecasts: false, listed: Always, build: gittins },
+    Row { name: "sprpt", keys: &["predictor", "alpha"], forecasts: true, listed: OnRequest, build: sprpt },
+    Row { name: "neural-mlfq", keys: &["max_wait", "fit_quanta", "distribution"], forecasts: true, listed: Always, build: neural_mlfq },
+    Row { name: "dtq", keys: DTQ_KEYS, forecasts: true, listed: InSets, build: |settings, stage| dynamic::dtq(settings, stage, None) },
+    Row { name: "dtq-rnn", keys: SEARCH_KEYS, forecasts: true, listed: InSets, build: dynamic::dtq_rnn },
+    Row { name: "median-rr", keys: &["bursts"], forecasts: true, listed: OnRequest, build: |settings, stage| dynamic::round_robin(settings, stage, Middle::Median) },
+    Row { name: "mean-rr", keys: &["bursts"], forecasts: true, listed: OnRequest, build: |settings, stage| dynamic::round_robin(settings, stage, Middle::Mean) },
+    Row { name: "sjf", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(Entrant::new(None, oracle::sjf)) },
+    Row { name: "srpt", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(Entrant::new(None, oracle::srpt)) },
+];
+
+pub const HOSTED: &str = "hosted";
+const HOST: Row = Row { name: HOSTED, keys: &[], forecasts: true, listed: OnRequest, build: hosted };
+
+/// A policy as the user asked for it.
+#[derive(Clone)]
+pub struct Request {
+    pub label: String,
+    row: &'static Row,
+    settings: Settings,
+}
+
+impl PartialEq for Request {
+    fn eq(&self, other: &Self) -> bool {
+        self.label == other.label
+    }
+}
+
+impl Request {
+    pub fn parse(text: &str) -> Result<Self> {
+        let options = Options::parse(text)?;
+        let Some(row) = POLICIES.iter().find(|row| row.name == options.name) else {
+            let names: Vec<&str> = POLICIES.iter().map(|row| row.name).collect();
+            misuse!("there is no policy `{}`; the policies are {}", options.name, names.join(", "));
+        };
+        options.allow_only(row.keys)?;
+        Ok(Self { label: text.to_owned(), row, settings: Settings::read(&options)? })
+    }
+
+    /// A policy from outside the crate.
+    pub fn hosted(label: &str, fresh: impl Fn() -> Box<dyn Scheduler> + Send + Sync + 'static) -> Self {
+        let mut settings = Settings::default();
+        settings.guest = Some(Arc::new(fresh));
+        Self { label: label.to_owned(), row: &HOST, settings }
+    }
+
+    pub fn parse_list(texts: &[String], shown: Listed) -> Result<Vec<Self>> {
+        expand(texts, POLICIES.iter().map(|row| (row.name, row.listed <= shown))).into_iter().map(Self::parse).collect()
+    }
+
+    /// Where the user has said nothing of quanta.
+    pub fn with_default_ladder(mut self, top: Nanos, levels: usize) -> Self {
+        self.settings.default_to_ladder(top, levels);
+        self
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.row.name
+    }
+
+    pub fn forecasts(&self) -> bool {
+        self.row.forecasts && self.settings.dynamic.true_bursts != Some(true)
+    }
+
+    pub fn needs_network(&self) -> bool {
+        match self.row.name {
+            "sprpt" => self.settings.estimator == Some(Estimator::Forecast),
+            "median-rr" | "mean-rr" => self.settings.dynamic.true_bursts == Some(false),
+            _ => self.forecasts(),
+        }
+    }
+
+    /// What it depends on besides its label: the table that a file gave it.
+    pub fn digest(&self) -> String {
+        self.settings.table(1.0).to_string()
+    }
+
+    /// Does any fitting that the policy needs.
+    pub fn build<'a>(&self, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
+        (self.row.build)(&self.settings, stage)
+    }
+}
+
+fn round_robin<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
+    let quantum = settings.quantum.unwrap_or_else(|| rounded(stage.mean_run() / 4.0));
+    Ok(Entrant::new(Some(vec![quantum]), move || RoundRobin::new(quantum)))
+}
+
+fn las<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
+    let quantum = settings.quantum.unwrap_or_else(|| rounded(stage.mean_run() / 20.0));
+    Ok(Entrant::new(Some(vec![quantum]), move || Las::new(quantum)))
+}
+
+fn mlfq<'a>(table: Table) -> Entrant<'a> {
+    Entrant { table: Some(table.clone()), ..Entrant::new(Some(table.quanta()), move || Mlfq::new(table.clone())) }
+}
+
+fn ranked<'a, O: Outlooks + 'a>(
+    bands: Bands,
+    settings: &Settings,
+    fresh: impl Fn() -> O + Send + Sync + 'a,
+) -> Entrant<'a> {
+    let (bands, max_wait) = (Arc::new(bands), settings.max_wait);
+    Entrant::new(Some(bands.quanta().to_vec()), move || Ranked::new(fresh(), bands.clone(), max_wait))
+}
+
+fn hosted<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
+    let (feed, guest) = (stage.feed()?, settings.guest.clone().expect("`Request::hosted` sets it"));
+    Ok(Entrant::new(None, move || Hosted::new(guest(), feed.clone())).fed_by(stage))
+}
+
+fn gittins<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
+    let run_times = stage.run_times()?;
+    let grid = Grid::around(&run_times);
+    let blind = Blind::new(&run_times, &grid);
+    let bands = Bands::fit(&grid, [blind.of(0).clone()], stage.setup.machine.switch_cost);
+    Ok(ranked(bands, settings, move || blind.clone()))
+}
+
+fn neural_mlfq<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
+    let predictor = stage.predictor()?;
+    let mut guard = predictor.guard.clone();
+    guard.medians_only = !settings.distribution;
+    let bands = match settings.fitted_quanta {
+        true => Bands::fit_to(&guard, &predictor.sample, stage.setup.machine.switch_cost),
+        false => Bands::geometric(guard.grid()),
+    };
+    let entrant = match stage.feed()? {
+        Feed::Live(forecaster, _) => ranked(bands, settings, move || Learned::new(*forecaster.clone(), guard.clone())),
+        Feed::Stored(forecasts, _) => {
+            let learns = stage.scored.arrivals.allow_learning();
+            ranked(bands, settings, move || Given::new(forecasts.clone(), guard.clone(), learns))
+        }
+    };
+    Ok(entrant.fed_by(stage))
+}
+
+fn sprpt<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
+    let implied = match (settings.alpha, stage.external()) {
+        (Some(_), _) => Estimator::Ewma,
+        (None, Some(_)) => Estimator::Forecast,
+        (None, None) => Estimator::LastTwo,
+    };
+    let average = match settings.estimator.unwrap_or(implied) {
+        Estimator::LastTwo => Average::LastTwo,
+        Estimator::Ewma => Average::Exponential(settings.alpha.unwrap_or(0.5)),
+        Estimator::Forecast => {
+            let feed = stage.feed()?;
+            return Ok(Entrant::new(None, move || Shortest::<_, true>::new(feed.clone())).fed_by(stage));
+        }
+    };
+    // With nothing to go by, a new program starts short, and its estimate doubles as it runs.
+    let fallback = stage.run_times().map_or(crate::time::MILLISECOND, |run_times| run_times.quantile(0.5));
+    let mut recent = Recent::new(average, &stage.trace.declared, fallback);
+    stage.split.training.iter().for_each(|job| recent.record(job.known, job.run));
+    let recent = if stage.scored.arrivals.allow_learning() { recent } else { recent.frozen() };
+    Ok(Entrant::new(None, move || Shortest::<_, true>::new(recent.clone())))
+}

@@ -1,0 +1,23 @@
+//! The Pro-log and the model that are built into the binary.
+
+use super::stage::Setup;
+use crate::error::{Context, Result};
+use crate::forecast::Model;
+use crate::trace::{self, ReadOptions, Trace};
+
+pub const LOAD: f64 = 0.8;
+
+/// The Pro-log, to be replayed at [`LOAD`] unless `setup` says otherwise.
+pub fn pro_log_for(setup: &mut Setup) -> Result<Trace> {
+    setup.load = setup.load.or(Some(LOAD));
+    pro_log()
+}
+
+pub fn pro_log() -> Result<Trace> {
+    trace::read_from("the built-in Pro-log", &include_bytes!("../../data/pro-log.csv")[..], &ReadOptions::default())
+}
+
+/// Trained on the training part of [`pro_log`] at the default holdout.
+pub fn model() -> Result<Model> {
+    Model::from_bytes(include_bytes!("../../models/pro-log.safetensors")).at("the built-in model")
+}

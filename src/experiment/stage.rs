@@ -1,0 +1,141 @@
+//! One trace, split and made ready for replays. Whatever is fitted here sees the training jobs alone.
+
+use std::sync::OnceLock;
+
+use indicatif::ProgressBar;
+
+use super::predictor::{Predictor, Supplied};
+use super::split::Split;
+use super::tune::{Tuned, tune};
+use super::{Arrivals, Part};
+use crate::engine::Machine;
+use crate::error::{Error, Result};
+use crate::forecast::{Feed, Model, Quantiles};
+use crate::trace::{External, Job, Trace};
+use crate::train::{self, Recipe};
+use crate::workload::{mean_run, offered_load};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Setup {
+    pub machine: Machine,
+    pub load: Option<f64>,
+    pub together: Option<usize>,
+    pub holdout: f64,
+    pub seed: u64,
+}
+
+pub struct Stage<'a> {
+    pub trace: &'a Trace,
+    pub setup: Setup,
+    pub split: Split<'a>,
+    pub scored: Part<'a>,
+    /// Used in place of training a model.
+    pub supplied: Option<Supplied<'a>>,
+    pub recipe: Recipe,
+    /// Shows the training, if there is any.
+    pub progress: ProgressBar,
+    trained: OnceLock<Result<Model>>,
+    predictor: OnceLock<Predictor>,
+    tuned: OnceLock<Result<Tuned>>,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(trace: &'a Trace, setup: Setup, supplied: Option<Supplied<'a>>) -> Result<Self> {
+        Self::with_split(trace, Split::new(trace, setup.holdout), setup, supplied)
+    }
+
+    pub fn with_split(
+        trace: &'a Trace,
+        split: Split<'a>,
+        setup: Setup,
+        supplied: Option<Supplied<'a>>,
+    ) -> Result<Self> {
+        let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
+        let scored = Part::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
+        let (trained, predictor, tuned) = Default::default();
+        Ok(Self {
+            trace,
+            setup,
+            split,
+            scored,
+            supplied,
+            recipe: Recipe::new(setup.seed),
+            progress: ProgressBar::hidden(),
+            trained,
+            predictor,
+            tuned,
+        })
+    }
+
+    /// `remedy` says how else a policy could get what it needs.
+    pub fn training(&self, remedy: &str) -> Result<&[Job]> {
+        match &self.split.why_whole {
+            Some(why) => Err(Error::Refused(format!("it needs training jobs, but {why}; {remedy}"))),
+            None => Ok(&self.split.training),
+        }
+    }
+
+    /// What default quanta scale with: the training jobs, or the trace when there are none.
+    pub fn mean_run(&self) -> f64 {
+        mean_run(if self.split.training.is_empty() { &self.split.scored } else { &self.split.training })
+    }
+
+    /// The distribution of the training jobs, or else that of what was supplied.
+    pub fn run_times(&self) -> Result<Quantiles> {
+        match self.supplied {
+            Some(supplied) if self.split.training.is_empty() => Ok(supplied.run_times()),
+            _ => Ok(train::run_times(self.training(NEEDS_MODEL)?)),
+        }
+    }
+
+    pub fn offered_load(&self) -> Option<f64> {
+        offered_load(&self.scored.jobs, self.setup.machine.cpus)
+    }
+
+    pub fn srpt_is_optimal(&self) -> bool {
+        let machine = self.setup.machine;
+        machine.cpus == 1 && machine.switch_cost == 0 && self.scored.jobs.iter().all(|job| job.io_count() == 0)
+    }
+
+    pub fn tune_on(&self, jobs: &[Job]) -> Result<Tuned> {
+        // Another seed, so that a drawn stream shares no arrivals with the scored one.
+        let part = Part::new(jobs.into(), self.scored.arrivals, self.setup.machine.cpus, !self.setup.seed)?;
+        tune(&part, self.setup.machine)
+    }
+
+    pub fn tuned(&self) -> Result<&Tuned> {
+        let search = || self.tune_on(self.training("save a table with `tune`, and give mlfq:table=FILE")?);
+        self.tuned.get_or_init(search).as_ref().map_err(Error::clone)
+    }
+
+    /// The model that this stage has had to train, if any.
+    pub fn trained_model(&self) -> Option<&Model> {
+        self.trained.get()?.as_ref().ok()
+    }
+
+    pub fn external(&self) -> Option<&'a External> {
+        let Supplied::External(external) = self.supplied? else { return None };
+        Some(external)
+    }
+
+    /// What was supplied, or else a model that is trained now.
+    pub fn supply(&self) -> Result<Supplied<'_>> {
+        if let Some(supplied) = self.supplied {
+            return Ok(supplied);
+        }
+        let train = || train::train(self.trace, self.training(NEEDS_MODEL)?, self.recipe, &self.progress);
+        self.trained.get_or_init(train).as_ref().map(Supplied::Model).map_err(Error::clone)
+    }
+
+    pub fn predictor(&self) -> Result<&Predictor> {
+        let (supplied, run_times) = (self.supply()?, self.run_times()?);
+        Ok(self.predictor.get_or_init(|| Predictor::new(supplied, run_times, self.trace, &self.split.training)))
+    }
+
+    /// Forecasts for the scored jobs. Clone it for each replay.
+    pub fn feed(&self) -> Result<Feed<'_>> {
+        Ok(self.predictor()?.feed(self.trace, &self.split.scored, self.scored.arrivals.allow_learning()))
+    }
+}
+
+const NEEDS_MODEL: &str = "give --model or --forecasts, or use --holdout 0.3 on 50 jobs or more";

@@ -1,0 +1,32 @@
+//! Replays of synthetic jobs that are never stored.
+
+use super::registry::Request;
+use super::stage::{Setup, Stage};
+use crate::engine::{self, BATCH, Source};
+use crate::error::{Result, misuse};
+use crate::job::Declared;
+use crate::metrics::Means;
+use crate::trace::{Job, Trace};
+use crate::workload::synthetic::Synthetic;
+
+/// Policies are fitted to a separate draw of this many jobs.
+const SAMPLE: usize = 30_000;
+
+impl Source for Synthetic<'_> {
+    fn refill(&mut self, batch: &mut Vec<Job>) {
+        self.draw(BATCH, batch);
+    }
+}
+
+/// Whether the policy is an oracle, and its figures.
+pub fn replay(request: &Request, mut jobs: Synthetic, setup: Setup) -> Result<(bool, Means)> {
+    if request.forecasts() {
+        misuse!("{}: synthetic jobs declare nothing to forecast from", request.label);
+    }
+    let sample = Trace { jobs: jobs.another_draw(SAMPLE), declared: vec![Declared::default()], ..Trace::default() };
+    let stage = Stage::new(&sample, setup, None)?;
+    let entrant = request.build(&stage)?;
+    let scale = jobs.jobs_left() as f64 / sample.jobs.len() as f64;
+    engine::check_budget(&entrant.policy(), &sample.jobs, scale, setup.machine)?;
+    Ok((entrant.oracle, Means::of(&entrant.stream(&mut jobs, setup.machine)?)))
+}

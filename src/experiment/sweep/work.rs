@@ -1,0 +1,202 @@
+//! Running cells, with each trace read once and each model trained once.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::plan::{Cell, Command, Input, Setting};
+use super::store::Store;
+use crate::engine::{Keep, Machine};
+use crate::error::{Error, Result};
+use crate::experiment::batch::parameters::{Parameters, Saved};
+use crate::experiment::batch::{self, bench::Bench, site::Site};
+use crate::experiment::registry::Request;
+use crate::experiment::split::Split;
+use crate::experiment::stage::{Setup, Stage};
+use crate::experiment::{Supplied, compare};
+use crate::forecast::Model;
+use crate::metrics::interval::of_mean_in_blocks;
+use crate::time::seconds;
+use crate::trace::Trace;
+use crate::train::{Recipe, train};
+
+/// Cells of one setting. Without any, it only trains the setting's model.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Unit {
+    setting: Setting,
+    pub cells: Vec<Cell>,
+    needs_model: bool,
+}
+
+fn needs_model(cell: &Cell) -> bool {
+    match cell.setting.command {
+        Command::Compare => Request::parse(&cell.policy).is_ok_and(|request| request.needs_network()),
+        Command::Batch => {
+            batch::registry::Request::parse(&cell.policy).is_ok_and(|request| request.name() == "neural-easy")
+        }
+    }
+}
+
+/// Models come first and the cells that need them last, so that nobody waits for one.
+pub fn units(cells: &[Cell], inputs: &[Input]) -> Vec<Unit> {
+    let (mut training, mut plain, mut learned, mut models) = (Vec::new(), Vec::new(), Vec::new(), HashSet::new());
+    for cells in cells.chunk_by(|a, b| a.setting == b.setting) {
+        let setting = &cells[0].setting;
+        let (with, without): (Vec<Cell>, Vec<Cell>) = cells.iter().cloned().partition(needs_model);
+        if !with.is_empty() && models.insert(setting.of_model().key(inputs, "")) {
+            training.push(Unit { setting: setting.of_model(), cells: Vec::new(), needs_model: true });
+        }
+        plain.extend((!without.is_empty()).then(|| Unit {
+            setting: setting.clone(),
+            cells: without,
+            needs_model: false,
+        }));
+        learned.extend((!with.is_empty()).then(|| Unit { setting: setting.clone(), cells: with, needs_model: true }));
+    }
+    [training, plain, learned].concat()
+}
+
+type Shared<T> = Arc<OnceLock<Result<T>>>;
+
+struct Workshop<'a> {
+    inputs: &'a [Input],
+    store: &'a Store,
+    progress: &'a ProgressBar,
+    traces: Vec<OnceLock<Result<Trace>>>,
+    /// `None` where there is nothing to train on, which each policy then says for itself.
+    models: Mutex<HashMap<String, Shared<Option<Arc<Model>>>>>,
+}
+
+/// On as many threads as rayon has. They are not rayon's own, so they may wait for one another.
+pub fn run(units: &[Unit], inputs: &[Input], store: &Store, progress: &ProgressBar) -> Result<()> {
+    let workshop = Workshop {
+        inputs,
+        store,
+        progress,
+        traces: inputs.iter().map(|_| OnceLock::new()).collect(),
+        models: Mutex::default(),
+    };
+    let queue = Mutex::new(units.iter());
+    let work = || std::iter::from_fn(|| queue.lock().ok()?.next()).try_for_each(|unit| workshop.run(unit));
+    std::thread::scope(|scope| {
+        let workers = Vec::from_iter((0..rayon::current_num_threads()).map(|_| scope.spawn(work)));
+        workers
+            .into_iter()
+            .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+impl Workshop<'_> {
+    /// It fails only if a result cannot be stored.
+    fn run(&self, unit: &Unit) -> Result<()> {
+        let played = match unit.setting.command {
+            Command::Compare => self.compare(unit),
+            Command::Batch => self.batch(unit),
+        };
+        played.unwrap_or_else(|cause| self.each(unit, |_| Err(cause.clone())))
+    }
+
+    fn each(&self, unit: &Unit, play: impl Fn(&str) -> Result<[Value; 2]> + Sync) -> Result<()> {
+        unit.cells.par_iter().with_max_len(1).try_for_each(|cell| {
+            let played = play(&cell.policy).or_else(|cause| match cause {
+                Error::Refused(why) if cell.is_optional => {
+                    Ok([json!({"status": "skipped", "error": why}), Value::Null])
+                }
+                other => Err(other),
+            });
+            let figures =
+                played.map(|parts| parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect());
+            self.progress.inc(1);
+            self.store.put(cell, &figures.map_err(|cause| cause.to_string()))
+        })
+    }
+
+    fn trace(&self, setting: &Setting) -> Result<&Trace> {
+        self.traces[setting.input].get_or_init(|| self.inputs[setting.input].read()).as_ref().map_err(Error::clone)
+    }
+
+    fn model(&self, setting: &Setting, trace: &Trace) -> Result<Option<Arc<Model>>> {
+        let key = setting.of_model().key(self.inputs, "");
+        let path = self.store.model_path(&key);
+        let shared = self.models.lock().expect("nothing panics under this lock").entry(key).or_default().clone();
+        let load_or_train = || {
+            let trained = Model::load(&path).or_else(|_| {
+                let model = train(
+                    trace,
+                    &Split::new(trace, setting.holdout).training,
+                    Recipe::new(setting.seed),
+                    &ProgressBar::hidden(),
+                )?;
+                model.save(&path).map(|()| model)
+            });
+            if matches!(trained, Err(Error::Refused(_))) {
+                Ok(None)
+            } else {
+                trained.map(|model| Some(Arc::new(model)))
+            }
+        };
+        shared.get_or_init(load_or_train).clone()
+    }
+
+    fn compare(&self, unit: &Unit) -> Result<Result<()>> {
+        let (setting, trace) = (&unit.setting, self.trace(&unit.setting)?);
+        let model = if unit.needs_model { self.model(setting, trace)? } else { None };
+        let machine = Machine {
+            cpus: setting.cpus.unwrap_or(1) as usize,
+            switch_cost: setting.switch_cost,
+            ..Machine::default()
+        };
+        let stage = Stage::new(trace, setup(setting, machine), model.as_deref().map(Supplied::Model))?;
+        let srpt = OnceLock::new();
+        Ok(self.each(unit, |policy| {
+            let played = compare::play(&Request::parse(policy)?, &stage, Keep::Turnarounds)?;
+            let srpt = srpt.get_or_init(|| {
+                Some(compare::play(&Request::parse("srpt").ok()?, &stage, Keep::Totals).ok()?.outcome.mean_turnaround())
+            });
+            let interval = of_mean_in_blocks(&Vec::from_iter(played.outcome.turnarounds.iter().copied().map(seconds)));
+            let mut about = about(&stage, played.entrant.oracle, "mean_turnaround_s", interval);
+            about["over_srpt"] = srpt.map(|srpt| played.outcome.mean_turnaround() / srpt).into();
+            Ok([about, json!(played.summary)])
+        }))
+    }
+
+    fn batch(&self, unit: &Unit) -> Result<Result<()>> {
+        let (setting, parameters, saved) = (&unit.setting, Parameters::default(), Saved::default());
+        let site = match self.inputs[setting.input].is_built_in() {
+            true => Site::made_up(&parameters, setting.cpus, setting.seed)?,
+            false => Site::of_trace(self.trace(setting)?, setting.resource, setting.cpus)?,
+        };
+        let forecasts = unit.needs_model || site.trace.jobs.iter().any(|job| site.requested(job).is_none());
+        let model = if forecasts && site.queue.is_none() { self.model(setting, &site.trace)? } else { None };
+        let supplied = model.as_deref().map(Supplied::Model);
+        let bench = Bench::new(
+            &site,
+            setup(setting, Machine::default()),
+            supplied,
+            (&parameters, &saved),
+            ProgressBar::hidden(),
+        )?;
+        Ok(self.each(unit, |policy| {
+            let played = batch::play(&batch::registry::Request::parse(policy)?, &bench)?;
+            let interval = of_mean_in_blocks(&bench.costs(&bench.scored.jobs, &played.schedule.starts).to_vec());
+            let mut about = about(&bench.stage, played.schedule.oracle, bench.measure(), interval);
+            about["capacity"] = site.capacity.amount.into();
+            Ok([about, json!(played.figures)])
+        }))
+    }
+}
+
+fn setup(setting: &Setting, machine: Machine) -> Setup {
+    Setup { machine, load: setting.load, together: setting.together, holdout: setting.holdout, seed: setting.seed }
+}
+
+/// The interval is that of the figure named `measure`.
+fn about(stage: &Stage, oracle: bool, measure: &str, interval: Option<[f64; 2]>) -> Value {
+    let [low, high] = [0, 1].map(|end| interval.map(|interval| interval[end]));
+    let (jobs, trained_on) = (stage.scored.jobs.len(), stage.split.training.len());
+    json!({"oracle": oracle, "jobs": jobs, "trained_on": trained_on, "measure": measure, "low_95": low, "high_95": high})
+}

@@ -1,0 +1,199 @@
+//! Properties of every registered policy on the engine, over seeded random traces. A tick is a nanosecond.
+
+use std::sync::LazyLock;
+
+use rand::{RngExt, SeedableRng};
+
+use super::Entrant;
+use super::registry::{Listed, Request};
+use super::stage::{Setup, Stage};
+use crate::engine::{self, Event, Keep, Machine, Observer, naive};
+use crate::job::Declared;
+use crate::policy::Stop;
+use crate::time::Nanos;
+use crate::trace::{Job, Trace};
+use crate::workload::Random;
+
+const VARIANTS: [&str; 13] = [
+    "all",
+    "dtq:bursts=true,set=5,queues=2",
+    "dtq-rnn:proposals=random,rounds=2",
+    "mean-rr:bursts=false",
+    "dtq:set=all,highest=min",
+    "rr:quantum=1ns",
+    "las:quantum=4ns",
+    "mlfq:quanta=2ns/3ns/7ns,allotments=2/1/1,boost=23ns",
+    "mlfq:quanta=3ns/5ns,io_stay=true,io_bump=true",
+    "sprpt:predictor=ewma",
+    "sprpt:predictor=forecast",
+    "gittins:max_wait=15ns",
+    "neural-mlfq:max_wait=25ns",
+];
+const PROGRAMS: u32 = 4;
+
+fn random_jobs(random: &mut Random, count: u32, with_io: bool) -> Vec<Job> {
+    let (mut clock, gap) = (0, random.random_range(1..25));
+    let job = |row| {
+        clock += random.random_range(0..gap) * random.random_range(0..2);
+        let program = random.random_range(0..PROGRAMS);
+        let mut job = Job::plain(row, clock, random.random_range(1..=4 << program));
+        job.known.declared = program;
+        if with_io && random.random_bool(0.5) {
+            (job.io_every, job.io) = (random.random_range(1..6), random.random_range(0..8));
+        }
+        job
+    };
+    (0..count).map(job).collect()
+}
+
+static TRACE: LazyLock<Trace> = LazyLock::new(|| Trace {
+    jobs: random_jobs(&mut Random::seed_from_u64(0), 300, false),
+    declared: (0..PROGRAMS).map(|program| Declared { program: format!("p{program}"), ..Declared::default() }).collect(),
+    ..Trace::default()
+});
+
+static STAGE: LazyLock<Stage> = LazyLock::new(|| {
+    let setup = Setup { machine: Machine::default(), load: None, together: None, holdout: 0.3, seed: 1 };
+    Stage::new(&TRACE, setup, None).unwrap()
+});
+
+/// Fitted once, so that every replay has the same parameters.
+static ENTRANTS: LazyLock<Vec<(String, Entrant)>> = LazyLock::new(|| {
+    let requests = Request::parse_list(&VARIANTS.map(String::from), Listed::Always).unwrap();
+    requests.into_iter().map(|request| (request.label.clone(), request.build(&STAGE).unwrap())).collect()
+});
+
+fn for_random_cases(check: impl Fn(&str, &Entrant, &[Job], Machine, &mut Random)) {
+    for seed in 0..300 {
+        let mut random = Random::seed_from_u64(seed);
+        let machine =
+            Machine { cpus: 1 + seed as usize % 3, switch_cost: seed % 4 / 2 * (seed % 5), ..Machine::default() };
+        let jobs = random_jobs(&mut random, 1 + seed as u32 % 14, seed % 2 == 0);
+        for (label, entrant) in ENTRANTS.iter() {
+            check(&format!("{label}, seed {seed}"), entrant, &jobs, machine, &mut random);
+        }
+    }
+}
+
+impl Observer for Vec<(Nanos, Event)> {
+    fn see(&mut self, now: Nanos, event: Event) {
+        self.push((now, event));
+    }
+}
+
+fn events(entrant: &Entrant, jobs: &[Job], machine: Machine) -> Vec<(Nanos, Event)> {
+    let mut events = Vec::new();
+    engine::watch(entrant.policy(), jobs, machine, &mut events).unwrap();
+    events
+}
+
+/// The tick, CPU and job of each tick of work.
+fn work(events: &[(Nanos, Event)]) -> Vec<(Nanos, usize, usize)> {
+    let mut ticks = Vec::new();
+    for &(now, event) in events {
+        if let Event::Stopped { job, cpu, from, .. } = event {
+            ticks.extend((from..now).map(|tick| (tick, cpu, job)));
+        }
+    }
+    ticks.sort_unstable();
+    ticks
+}
+
+#[test]
+fn the_engine_equals_a_tick_by_tick_emulator_in_which_no_cpu_idles() {
+    for_random_cases(|case, entrant, jobs, machine, _| {
+        let fast = entrant.replay(jobs, machine, Keep::Responses).unwrap();
+        let fast =
+            naive::Schedule { turnarounds: fast.turnarounds, responses: fast.responses, switches: fast.switches };
+        assert_eq!(fast, naive::replay(entrant.policy(), jobs, machine), "{case}");
+    });
+}
+
+#[test]
+fn busy_time_equals_demand() {
+    for_random_cases(|case, entrant, jobs, machine, _| {
+        let ticks = work(&events(entrant, jobs, machine));
+        assert!(ticks.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1)), "{case}: a CPU runs two jobs at once");
+        for (number, job) in jobs.iter().enumerate() {
+            let own: Vec<Nanos> = ticks.iter().filter(|tick| tick.2 == number).map(|tick| tick.0).collect();
+            assert_eq!(own.len() as u64, job.run, "{case}");
+            assert!(own[0] >= job.arrival && own.is_sorted_by(|a, b| a < b), "{case}");
+        }
+    });
+}
+
+#[test]
+fn nothing_beats_srpt_where_it_is_the_optimum() {
+    for_random_cases(|case, entrant, jobs, _, _| {
+        let jobs: Vec<Job> = jobs.iter().map(|job| Job { io_every: 0, ..*job }).collect();
+        let (mut left, mut optimum, mut now) = (Vec::from_iter(jobs.iter().map(|job| job.run)), 0, 0);
+        while left.iter().any(|&left| left > 0) {
+            let present: Vec<usize> =
+                (0..jobs.len()).filter(|&job| jobs[job].arrival <= now && left[job] > 0).collect();
+            optimum += present.len() as u128;
+            if let Some(shortest) = present.into_iter().min_by_key(|&job| left[job]) {
+                left[shortest] -= 1;
+            }
+            now += 1;
+        }
+        let total = entrant.replay(&jobs, Machine::default(), Keep::Totals).unwrap().total_turnaround;
+        assert!(if case.starts_with("srpt") { total == optimum } else { total >= optimum }, "{case}");
+    });
+}
+
+/// Whether giving another run time to a job that is unfinished at some instant changes the work before that instant.
+fn peeks(entrant: &Entrant, jobs: &[Job], machine: Machine, random: &mut Random) -> bool {
+    let before = events(entrant, jobs, machine);
+    let chosen = random.random_range(0..jobs.len());
+    let ends = |event: &Event| matches!(event, &Event::Stopped { job, why: Stop::Finished, .. } if job == chosen);
+    let instant = random.random_range(0..before.iter().find(|(_, event)| ends(event)).unwrap().0);
+    let early = |events: &[(Nanos, Event)]| Vec::from_iter(work(events).into_iter().filter(|tick| tick.0 < instant));
+    let served = early(&before).iter().filter(|tick| tick.2 == chosen).count() as Nanos;
+    let mut changed = jobs.to_vec();
+    changed[chosen].run = served + random.random_range(1..60);
+    early(&before) != early(&events(entrant, &changed, machine))
+}
+
+#[test]
+fn only_oracles_peek() {
+    let caught = std::cell::RefCell::new(std::collections::BTreeSet::new());
+    for_random_cases(|case, entrant, jobs, machine, random| {
+        if peeks(entrant, jobs, machine, random) {
+            assert!(entrant.oracle, "{case}");
+            caught.borrow_mut().insert(case.split(", seed").next().unwrap().to_owned());
+        }
+    });
+    let oracles = ENTRANTS.iter().filter(|(_, entrant)| entrant.oracle).map(|(label, _)| label.clone());
+    // Its floor of 25 ms is longer than any job here.
+    let oracles = oracles.filter(|label| label != "median-rr");
+    assert_eq!(caught.into_inner(), oracles.collect(), "the test must be able to catch a peek");
+}
+
+#[test]
+fn nothing_is_fitted_to_the_scored_jobs() {
+    let mut changed = TRACE.clone();
+    changed.jobs[STAGE.split.training.len()..].iter_mut().for_each(|job| job.run = job.run * 7 + 1);
+    let stage = Stage::new(&changed, STAGE.setup, None).unwrap();
+    let jobs = random_jobs(&mut Random::seed_from_u64(9), 200, false);
+    for (label, entrant) in ENTRANTS.iter() {
+        let refitted = Request::parse(label).unwrap().build(&stage).unwrap();
+        assert!(entrant.oracle || refitted.quanta == entrant.quanta, "{label}");
+        assert_eq!(events(&refitted, &jobs, Machine::default()), events(entrant, &jobs, Machine::default()), "{label}");
+    }
+}
+
+#[test]
+fn the_search_judges_quanta_as_the_engine_would() {
+    use crate::policy::{Deal, Dtq, Rules};
+    for seed in 0..200 {
+        let mut random = Random::seed_from_u64(seed);
+        let jobs = Vec::from_iter(
+            random_jobs(&mut random, 1 + seed as u32 % 20, false).into_iter().map(|job| Job { arrival: 0, ..job }),
+        );
+        let rules = Rules { set: usize::MAX, queues: 1 + seed as usize % 5, ..Rules::PAPER };
+        let set = crate::train::sets::members(&TRACE, &jobs, |job| job.run);
+        let policy = Dtq::new(crate::oracle::TrueBursts, &TRACE.declared, rules, None);
+        let replayed = engine::replay(policy, &jobs, Machine::default(), Keep::Totals).unwrap().mean_turnaround();
+        assert_eq!(Deal::new(&set, rules).mean_turnaround(|job| set[job].burst), replayed, "seed {seed}");
+    }
+}

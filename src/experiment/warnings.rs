@@ -1,0 +1,96 @@
+//! Reasons to doubt a result.
+
+use super::stage::Stage;
+use super::{Arrivals, Supplied};
+use crate::forecast::{Distribution, Model};
+use crate::time::{readable, seconds};
+use crate::trace::{External, Job, Trace};
+
+/// Run times this many times longer or shorter than a model's are another kind of work.
+const UNLIKE_FACTOR: f64 = 10.0;
+
+pub fn of_stage(stage: &Stage, forecasts: bool) -> Vec<String> {
+    let mut warnings = stage.trace.warnings();
+    if let (Arrivals::Recorded, Some(load @ 1.005..)) = (stage.scored.arrivals, stage.offered_load()) {
+        let cpus = (load * stage.setup.machine.cpus as f64 / 0.8).ceil();
+        warnings.push(format!(
+            "the offered load is {load:.2}, above 1, so the queue only grows; try --load 0.8 or --cpus {cpus}"
+        ));
+    }
+    warnings.extend(of_forecasts(stage, forecasts));
+    warnings
+}
+
+pub fn of_forecasts(stage: &Stage, forecasts: bool) -> Vec<String> {
+    let (scored, mut warnings) = (&stage.split.scored, Vec::new());
+    match stage.supplied.filter(|_| forecasts).or(stage.trained_model().map(Supplied::Model)) {
+        Some(Supplied::Model(model)) if stage.supplied.is_some() => {
+            if let seen @ 1.. = scored.iter().filter(|job| model.has_seen(stage.trace.fingerprint(job))).count() {
+                let all = scored.len();
+                warnings.push(format!(
+                    "the model was trained on {seen} of the {all} jobs that it is scored on, which flatters it"
+                ));
+            }
+            warnings.extend(unlike(model, stage.trace, scored));
+        }
+        Some(supplied) => warnings.extend(of_supplied(supplied, stage.trace, scored)),
+        None => {}
+    }
+    warnings
+}
+
+pub fn of_supplied(supplied: Supplied, trace: &Trace, jobs: &[Job]) -> Vec<String> {
+    let External { source, by_row, unmatched, knows_truth, .. } = match supplied {
+        Supplied::Model(model) => return Vec::from_iter(unlike(model, trace, jobs)),
+        Supplied::External(external) => external,
+    };
+    let missing = jobs.iter().filter(|job| by_row[job.known.row as usize].is_none()).count();
+    let warnings = [
+        (missing > 0).then(|| format!("{source} has no forecast for {missing} of {} jobs", jobs.len())),
+        (*unmatched > 0)
+            .then(|| format!("{source}: {unmatched} of its rows are incomplete or name no job of {}", trace.source)),
+        knows_truth.then(|| format!("{source} holds the true run times, so a policy that uses it is an oracle")),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+/// Jobs without a run time are judged by what they declare alone.
+fn unlike(model: &Model, trace: &Trace, jobs: &[Job]) -> Option<String> {
+    let mut signs = Vec::new();
+    let sample: Vec<&Job> = jobs.iter().step_by(jobs.len().div_ceil(5000)).collect();
+    let share = |holds: &dyn Fn(&Job) -> bool| 100 * sample.iter().filter(|job| holds(job)).count() / sample.len();
+    if let strangers @ 50.. = share(&|job| !model.memory.knows(trace.declared_by(job))) {
+        signs.push(format!("{strangers}% of its jobs are of users or programs that the model has not met"));
+    }
+    let declares = model.description.declares;
+    let shares = crate::forecast::Declares::of(sample.iter().map(|job| trace.declared_by(job)));
+    for (what, then, now) in [
+        ("an input size", declares.input_size, shares.input_size),
+        ("a requested time", declares.requested, shares.requested),
+    ] {
+        if (then - now).abs() > 0.6 {
+            signs.push(format!(
+                "{:.0}% of its jobs have {what}, against {:.0}% in training",
+                100.0 * now,
+                100.0 * then
+            ));
+        }
+    }
+    if let outside @ 25.. = share(&|job| model.memory.is_far_from_known_sizes(trace.declared_by(job))) {
+        signs.push(format!("{outside}% of its input sizes are over ten times beyond those measured"));
+    }
+    let mut runs: Vec<u64> = sample.iter().map(|job| job.run).filter(|&run| run > 0).collect();
+    if runs.len() >= 10 {
+        let (now, then) = (seconds(crate::metrics::quantile(&mut runs, 50)), seconds(model.run_times.quantile(0.5)));
+        if (now / then).max(then / now) > UNLIKE_FACTOR {
+            signs.push(format!("its median run time is {}, against {} in training", readable(now), readable(then)));
+        }
+    }
+    let (source, origin) = (&trace.source, &model.description.trace);
+    (!signs.is_empty()).then(|| {
+        format!(
+            "{source} is unlike what the model was trained on ({origin}): {}; train on jobs like these",
+            signs.join(", and ")
+        )
+    })
+}

@@ -1,0 +1,215 @@
+//! Distributions of a run time. They work on its logarithm, because run times span decades.
+
+use super::simd::{exp, sigmoid};
+use super::survival::{Grid, Survival};
+use crate::time::{Nanos, from_seconds, seconds};
+
+/// The natural logarithm of a time in seconds: the "log time" of this module.
+pub fn log_seconds(time: Nanos) -> f32 {
+    (seconds(time.max(1)) as f32).ln()
+}
+
+pub trait Distribution {
+    /// The chance that the run takes longer than `log_time`.
+    fn outlasts(&self, log_time: f32) -> f32;
+
+    /// The log time that this share of runs stays under.
+    fn log_quantile(&self, share: f32) -> f32 {
+        // From a nanosecond to three centuries.
+        let (mut low, mut high) = (-20.7, 23.0);
+        for _ in 0..24 {
+            let middle = (low + high) / 2.0;
+            if 1.0 - self.outlasts(middle) < share { low = middle } else { high = middle }
+        }
+        (low + high) / 2.0
+    }
+
+    fn quantile(&self, share: f32) -> Nanos {
+        from_seconds(f64::from(self.log_quantile(share)).exp()).max(1)
+    }
+
+    fn survival(&self, grid: &Grid) -> Survival {
+        Survival::new(grid, grid.log_edges.map(|edge| self.outlasts(edge)))
+    }
+}
+
+pub const COMPONENTS: usize = 8;
+
+/// A mixture of logistic distributions: sharp for a program that repeats itself, and with an open tail.
+#[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Mixture {
+    pub weights: [f32; COMPONENTS],
+    pub centres: [f32; COMPONENTS],
+    pub scales: [f32; COMPONENTS],
+}
+
+impl Mixture {
+    /// The network's outputs: logits, then centres, then log scales.
+    pub const PARAMETERS: usize = 3 * COMPONENTS;
+    /// Keeps exact repeats from earning an endless likelihood.
+    pub const LEAST_SCALE: f32 = 0.02;
+    pub const MOST_LOG_SCALE: f32 = 1.0;
+
+    #[inline(always)]
+    pub fn from_parameters(parameters: &[f32; Self::PARAMETERS]) -> Self {
+        let ([logits, centres, log_scales], []) = parameters.as_chunks::<COMPONENTS>() else { unreachable!() };
+        let top = logits.iter().copied().fold(f32::MIN, f32::max);
+        let odds = logits.map(|logit| exp(logit - top));
+        let total: f32 = odds.iter().sum();
+        Self {
+            weights: odds.map(|odds| odds / total),
+            centres: *centres,
+            scales: log_scales.map(|log_scale| exp(log_scale.min(Self::MOST_LOG_SCALE)) + Self::LEAST_SCALE),
+        }
+    }
+
+    pub fn log_density(&self, log_time: f32) -> f32 {
+        let density = |part: usize| {
+            let tail = sigmoid(-((log_time - self.centres[part]) / self.scales[part]).abs());
+            self.weights[part] * tail * (1.0 - tail) / self.scales[part]
+        };
+        (0..COMPONENTS).map(density).sum::<f32>().max(1e-12).ln()
+    }
+}
+
+impl Distribution for Mixture {
+    #[inline(always)]
+    fn outlasts(&self, log_time: f32) -> f32 {
+        (0..COMPONENTS)
+            .map(|part| self.weights[part] * sigmoid((self.centres[part] - log_time) / self.scales[part]))
+            .sum()
+    }
+
+    #[inline(always)]
+    fn survival(&self, grid: &Grid) -> Survival {
+        let mut outlasts = [0.0; _];
+        for part in 0..COMPONENTS {
+            let (weight, centre, steepness) = (self.weights[part], self.centres[part], 1.0 / self.scales[part]);
+            for (sum, edge) in outlasts.iter_mut().zip(&grid.log_edges) {
+                *sum += weight * sigmoid((centre - edge) * steepness);
+            }
+        }
+        Survival::new(grid, outlasts)
+    }
+}
+
+/// A distribution through given quantiles: straight between them in log time against log odds, and beyond them too.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Quantiles {
+    /// Log time and log odds, both rising; at least two.
+    knots: Vec<(f32, f32)>,
+}
+
+impl Quantiles {
+    /// From shares in (0, 1), rising, each with a log time that does not fall. One alone makes a sharp estimate.
+    pub fn through(quantiles: impl IntoIterator<Item = (f32, f32)>) -> Self {
+        let mut knots: Vec<(f32, f32)> = Vec::new();
+        for (share, log_time) in quantiles {
+            let least = knots.last().map_or(f32::MIN, |before| before.0 + 1e-4);
+            knots.push((log_time.max(least), log_odds(share)));
+        }
+        if let [(log_time, odds)] = knots[..] {
+            knots.push((log_time + Mixture::LEAST_SCALE, odds + 1.0));
+        }
+        Self { knots }
+    }
+
+    /// For a bare estimate: likely to be close, yet with room to be far off, so that it still ranks jobs when it is.
+    pub fn around(log_time: f32) -> Self {
+        let misses = [(0.02, -2.5), (0.1, -0.9), (0.25, -0.2), (0.5, 0.0), (0.75, 0.2), (0.9, 0.9), (0.98, 2.5)];
+        Self::through(misses.map(|(share, miss)| (share, log_time + miss)))
+    }
+
+    /// The distribution of a sample, which must not be empty.
+    pub fn of_sample(mut log_times: Vec<f32>) -> Self {
+        log_times.sort_unstable_by(f32::total_cmp);
+        let count = log_times.len();
+        // Even steps in log odds, so that the few longest jobs, which hold most of the work, keep their detail.
+        let mut ranks: Vec<usize> =
+            (-200..=200).map(|step| (sigmoid(step as f32 / 20.0) * count as f32) as usize).collect();
+        ranks.dedup();
+        Self::through(ranks.into_iter().map(|rank| ((rank as f32 + 0.5) / count as f32, log_times[rank])))
+    }
+
+    pub fn knots(&self) -> &[(f32, f32)] {
+        &self.knots
+    }
+
+    pub fn from_knots(knots: Vec<(f32, f32)>) -> Option<Self> {
+        (knots.len() > 1 && knots.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1)).then_some(Self { knots })
+    }
+
+    /// Reads the line through the knots, each turned by `axes`.
+    fn read(&self, x: f32, axes: impl Fn(&(f32, f32)) -> (f32, f32)) -> f32 {
+        let above = self.knots.partition_point(|knot| axes(knot).0 < x).clamp(1, self.knots.len() - 1);
+        let ((x0, y0), (x1, y1)) = (axes(&self.knots[above - 1]), axes(&self.knots[above]));
+        y0 + (x - x0) / (x1 - x0) * (y1 - y0)
+    }
+}
+
+fn log_odds(share: f32) -> f32 {
+    (share / (1.0 - share)).ln()
+}
+
+impl Distribution for Quantiles {
+    fn outlasts(&self, log_time: f32) -> f32 {
+        sigmoid(-self.read(log_time, |&knot| knot))
+    }
+
+    fn log_quantile(&self, share: f32) -> f32 {
+        self.read(log_odds(share), |&(log_time, odds)| (odds, log_time))
+    }
+}
+
+/// The network's, or a user's own.
+#[derive(Debug, Clone)]
+pub enum Forecast {
+    Mixture(Mixture),
+    Quantiles(Quantiles),
+}
+
+impl Distribution for Forecast {
+    fn outlasts(&self, log_time: f32) -> f32 {
+        match self {
+            Self::Mixture(mixture) => mixture.outlasts(log_time),
+            Self::Quantiles(quantiles) => quantiles.outlasts(log_time),
+        }
+    }
+
+    fn log_quantile(&self, share: f32) -> f32 {
+        match self {
+            Self::Mixture(mixture) => mixture.log_quantile(share),
+            Self::Quantiles(quantiles) => quantiles.log_quantile(share),
+        }
+    }
+
+    #[inline(always)]
+    fn survival(&self, grid: &Grid) -> Survival {
+        match self {
+            Self::Mixture(mixture) => mixture.survival(grid),
+            Self::Quantiles(quantiles) => quantiles.survival(grid),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_logistic_has_its_known_quantiles_and_density() {
+        let mixture = Mixture { weights: [0.125; _], centres: [2.0; _], scales: [0.5; _] };
+        assert!((mixture.log_quantile(0.9) - (2.0 + 0.5 * 9f32.ln())).abs() < 1e-3);
+        assert!((mixture.log_density(2.0) - 0.5f32.ln()).abs() < 1e-4);
+    }
+
+    #[test]
+    fn given_quantiles_come_back() {
+        let given = Quantiles::through([(0.1, -1.0), (0.5, 0.0), (0.9, 3.0)]);
+        assert!((given.log_quantile(0.9) - 3.0).abs() < 1e-5);
+        assert!((given.outlasts(-1.0) - 0.9).abs() < 1e-5);
+        let sample = Quantiles::of_sample((0..1000).map(|step| step as f32 / 100.0).collect());
+        assert!((sample.outlasts(2.5) - 0.75).abs() < 0.005);
+    }
+}

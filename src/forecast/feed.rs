@@ -1,0 +1,54 @@
+//! A forecast for each arriving job, from the network or from a store.
+
+use std::sync::Arc;
+
+use super::Bursts;
+use super::distribution::{Distribution, Forecast};
+use super::forecaster::Forecaster;
+use super::memory::Ticket;
+use crate::job::{Arrival, Slot, put};
+use crate::time::Nanos;
+
+/// Forecasts that were all made before the replay.
+pub type ByRow = Arc<[Option<Forecast>]>;
+
+#[derive(Clone)]
+pub enum Feed<'a> {
+    /// It learns from each job that finishes.
+    Live(Box<Forecaster<'a>>, Vec<Ticket>),
+    /// With the forecast for a row that has none.
+    Stored(ByRow, Forecast),
+}
+
+impl Feed<'_> {
+    pub fn arrive(&mut self, slot: Slot, job: Arrival) -> Forecast {
+        match self {
+            Self::Live(forecaster, tickets) => {
+                put(tickets, slot, forecaster.arrive(job));
+                Forecast::Mixture(forecaster.forecast(&tickets[slot]))
+            }
+            Self::Stored(by_row, fallback) => by_row[job.row as usize].as_ref().unwrap_or(fallback).clone(),
+        }
+    }
+
+    /// A new forecast for an unfinished job, if this feed learns.
+    pub fn again(&self, slot: Slot) -> Option<Forecast> {
+        let Self::Live(forecaster, tickets) = self else { return None };
+        Some(Forecast::Mixture(forecaster.forecast(&tickets[slot])))
+    }
+}
+
+/// Each forecast reduced to its median.
+impl Bursts for Feed<'_> {
+    type Sees = Arrival;
+
+    fn estimate(&mut self, slot: Slot, job: Arrival) -> Nanos {
+        self.arrive(slot, job).quantile(0.5)
+    }
+
+    fn finished(&mut self, slot: Slot, run: Nanos) {
+        if let Self::Live(forecaster, tickets) = self {
+            forecaster.finish(&tickets[slot], run);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! The histories of all users and programs, and how a job finds its own.
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::curve::Curve;
+use super::distribution::log_seconds;
+use super::extras::{EXTRA_INPUTS, Extra};
+use super::history::History;
+use crate::job::{Arrival, Declared};
+use crate::time::{Nanos, seconds};
+
+/// A job has three histories, from the broadest to the narrowest.
+pub const USER: usize = 0;
+pub const PROGRAM: usize = 1;
+/// Its user, program, input type, requested time and width together.
+pub const KIND: usize = 2;
+pub const LEVELS: usize = 3;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Memory {
+    places: FxHashMap<u64, u32>,
+    pub(super) keys: Vec<u64>,
+    pub histories: Vec<History>,
+    pub(super) curves: Vec<Curve>,
+}
+
+/// What a model does without, in an ablation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Omitted {
+    /// Holds every GRU state at zero.
+    pub recurrence: bool,
+    pub sections: bool,
+    pub input_size: bool,
+}
+
+/// How a model looks at jobs.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Lens {
+    /// False for a model of jobs without arrivals, to which times and backlogs mean nothing.
+    pub timed: bool,
+    pub omitted: Omitted,
+    pub extras: Vec<Extra>,
+}
+
+/// A [`Declared`] in the terms of the network. What is unknown is NaN.
+#[derive(Debug, Clone, Copy)]
+pub struct Profile {
+    pub histories: [u32; LEVELS],
+    pub log_requested: f32,
+    pub log_width: f32,
+    pub log_size: f32,
+    pub log_sections: [f32; 5],
+    pub extras: [f32; EXTRA_INPUTS],
+}
+
+/// An unfinished job, as the memory met it.
+#[derive(Debug, Clone, Copy)]
+pub struct Ticket {
+    pub profile: Profile,
+    pub submitted: Nanos,
+    /// The log of the seconds since the submission before it, in each history.
+    pub log_gaps: [f32; LEVELS],
+}
+
+impl Memory {
+    pub(super) fn restore(keys: Vec<u64>, histories: Vec<History>, curves: Vec<Curve>) -> Self {
+        Self { places: keys.iter().copied().zip(0..).collect(), keys, histories, curves }
+    }
+
+    /// Whether the job's user has finished a job; where users have no names, whether its program has.
+    pub fn knows(&self, declared: &Declared) -> bool {
+        let level = if declared.user.is_empty() && !declared.program.is_empty() { PROGRAM } else { USER };
+        self.places.get(&keys(declared, &[])[level]).is_some_and(|&place| self.histories[place as usize].finished > 0)
+    }
+
+    /// Whether the input is over ten times larger or smaller than any that its program has run.
+    pub fn is_far_from_known_sizes(&self, declared: &Declared) -> bool {
+        let curve = self.places.get(&keys(declared, &[])[PROGRAM]).map(|&place| &self.curves[place as usize]);
+        curve
+            .zip(declared.input_size)
+            .is_some_and(|(curve, size)| curve.overshoot(size.ln_1p() as f32) > std::f32::consts::LN_10)
+    }
+
+    fn profile(&mut self, declared: &Declared, lens: &Lens) -> Profile {
+        let histories = keys(declared, &lens.extras).map(|key| {
+            *self.places.entry(key).or_insert_with(|| {
+                self.keys.push(key);
+                self.histories.push(History::EMPTY);
+                self.curves.push(Curve::default());
+                self.keys.len() as u32 - 1
+            })
+        });
+        let log = |value: Option<f64>| value.map_or(f32::NAN, |value| value.ln_1p() as f32);
+        let sizes = if lens.omitted.sections { [0; 5] } else { declared.sections.sizes() };
+        Profile {
+            histories,
+            log_requested: declared.requested.filter(|&time| time > 0).map_or(f32::NAN, log_seconds),
+            log_width: log(declared.width.map(f64::from)),
+            log_size: log(declared.input_size.filter(|_| !lens.omitted.input_size)),
+            extras: Extra::inputs(&lens.extras, declared),
+            log_sections: sizes.map(|size| log((sizes != [0; 5]).then_some(size as f64))),
+        }
+    }
+}
+
+/// Models store these, so they must never change.
+fn keys(declared: &Declared, extras: &[Extra]) -> [u64; LEVELS] {
+    let Declared { user, program, input_type, requested, width, .. } = declared;
+    let (requested, width) = (requested.unwrap_or(0), width.unwrap_or(0));
+    // Many logs name no programs; a user's time limit is then the best sign of which one it is.
+    let stand_in = if program.is_empty() { requested } else { 0 };
+    let texts = [
+        format!("user\0{user}"),
+        format!("program\0{user}\0{program}\0{stand_in}"),
+        format!("kind\0{user}\0{program}\0{input_type}\0{requested}\0{width}{}", Extra::key(extras, declared)),
+    ];
+    texts.map(|text| xxh3_64(text.as_bytes()))
+}
+
+/// A memory at work on one trace.
+#[derive(Clone)]
+pub struct Recall<'a> {
+    pub memory: Memory,
+    declared: &'a [Declared],
+    profiles: Vec<Option<Profile>>,
+    pub lens: &'a Lens,
+}
+
+impl<'a> Recall<'a> {
+    pub fn new(memory: Memory, declared: &'a [Declared], lens: &'a Lens) -> Self {
+        Self { memory, declared, profiles: vec![None; declared.len()], lens }
+    }
+
+    pub fn arrive(&mut self, job: Arrival) -> Ticket {
+        let index = job.declared as usize;
+        let profile =
+            *self.profiles[index].get_or_insert_with(|| self.memory.profile(&self.declared[index], self.lens));
+        let log_gaps = profile.histories.map(|place| {
+            let history = &mut self.memory.histories[place as usize];
+            history.pending = history.pending.saturating_add(1);
+            let gap = job.submitted.checked_sub(std::mem::replace(&mut history.last_submitted, job.submitted));
+            gap.filter(|_| self.lens.timed).map_or(f32::NAN, |gap| (1.0 + seconds(gap) as f32).ln())
+        });
+        Ticket { profile, submitted: job.submitted, log_gaps }
+    }
+
+    pub fn history(&self, ticket: &Ticket, level: usize) -> &History {
+        &self.memory.histories[ticket.profile.histories[level] as usize]
+    }
+
+    /// Updates everything but the recurrent states.
+    pub fn finish(&mut self, ticket: &Ticket, log_run: f32) {
+        for (level, place) in ticket.profile.histories.into_iter().enumerate() {
+            self.memory.histories[place as usize].record(ticket.submitted, log_run);
+            if level != USER && !ticket.profile.log_size.is_nan() {
+                self.memory.curves[place as usize].add(ticket.profile.log_size, log_run);
+            }
+        }
+    }
+}

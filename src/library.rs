@@ -1,0 +1,128 @@
+//! `compare`, for programs that bring a policy of their own.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::engine::{Keep, MOST_CPUS, Machine};
+use crate::error::{Error, Result, misuse};
+use crate::experiment::compare::compare;
+use crate::experiment::registry::{Listed, Request};
+use crate::experiment::split::DEFAULT_HOLDOUT;
+use crate::experiment::stage::{Setup, Stage};
+use crate::experiment::{shipped, warnings};
+use crate::policy::Scheduler;
+use crate::report::comparison;
+use crate::trace::{self, ReadOptions};
+
+/// The `compare` command, with the same defaults.
+///
+/// ```
+/// let table = turnaround::Compare::built_in().policy("fcfs").policy("srpt").run()?;
+/// assert!(table.mean_turnaround("srpt") < table.mean_turnaround("fcfs"));
+/// # Ok::<(), turnaround::Error>(())
+/// ```
+#[must_use]
+#[non_exhaustive]
+pub struct Compare {
+    path: Option<PathBuf>,
+    setup: Setup,
+    policies: Vec<String>,
+    own: Vec<Request>,
+}
+
+impl Compare {
+    /// On the built-in Pro-log, at load 0.8.
+    pub fn built_in() -> Self {
+        let setup =
+            Setup { machine: Machine::default(), load: None, together: None, holdout: DEFAULT_HOLDOUT, seed: 1 };
+        Self { path: None, setup, policies: Vec::new(), own: Vec::new() }
+    }
+
+    /// On a trace of any format.
+    pub fn trace(path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), ..Self::built_in() }
+    }
+
+    /// As `--load`.
+    pub fn load(mut self, load: f64) -> Self {
+        self.setup.load = Some(load);
+        self
+    }
+
+    /// As `--cpus`.
+    pub fn cpus(mut self, cpus: usize) -> Self {
+        self.setup.machine.cpus = cpus;
+        self
+    }
+
+    /// As `--seed`.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.setup.seed = seed;
+        self
+    }
+
+    /// As `--policy`: the first call replaces the default list.
+    pub fn policy(mut self, policy: &str) -> Self {
+        self.policies.push(policy.to_owned());
+        self
+    }
+
+    /// Adds a policy that receives the network's forecasts. `fresh` is called for each replay. The gain is stated for
+    /// the first that is added.
+    pub fn add<S: Scheduler + 'static>(mut self, name: &str, fresh: impl Fn() -> S + Send + Sync + 'static) -> Self {
+        self.own.push(Request::hosted(name, move || Box::new(fresh())));
+        self
+    }
+
+    /// Trains on the earlier jobs, and replays the later ones.
+    pub fn run(self) -> Result<Table, Error> {
+        let Self { path, mut setup, policies, own } = self;
+        if !(1..=MOST_CPUS).contains(&setup.machine.cpus)
+            || setup.load.is_some_and(|load| !load.is_finite() || load <= 0.0)
+        {
+            misuse!("there are 1 to {MOST_CPUS} CPUs, and the load is above 0");
+        }
+        if let Some(taken) = own.iter().find(|request| Request::parse(&request.label).is_ok()) {
+            misuse!("`{}` is the name of a built-in policy; choose another", taken.label);
+        }
+        let requests = [Request::parse_list(&policies, Listed::Always)?, own].concat();
+        let trace = match path {
+            Some(path) => trace::read(&path, &ReadOptions::default())?,
+            None => shipped::pro_log_for(&mut setup)?,
+        };
+        let stage = Stage::new(&trace, setup, None)?;
+        let result = compare(&requests, &[], &stage, Keep::Turnarounds)?;
+        Ok(Table {
+            text: comparison::text(&result, &stage),
+            json: comparison::json(&result, &stage, &warnings::of_stage(&stage, true)),
+        })
+    }
+}
+
+/// What [`Compare`] found. It displays as the command prints it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Table {
+    text: String,
+    json: serde_json::Value,
+}
+
+impl Table {
+    /// What `compare --json` prints, with the warnings.
+    pub fn json(&self) -> String {
+        format!("{:#}", self.json)
+    }
+
+    /// `None` for a policy that is not in the table.
+    pub fn mean_turnaround(&self, policy: &str) -> Option<Duration> {
+        let row = self.json["policies"].as_array()?.iter().find(|row| row["policy"] == policy)?;
+        row["mean_turnaround_s"].as_f64().map(Duration::from_secs_f64)
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.text)
+    }
+}

@@ -1,0 +1,67 @@
+//! Policies of every type behind one.
+
+use super::Sight;
+use crate::job::{Arrival, Slot};
+use crate::policy::{Place, Policy, Stop, Turn};
+use crate::time::Nanos;
+
+pub type AnyPolicy<'a> = Screened<dyn Policy<Sees = Everything> + 'a>;
+
+pub struct Everything(Arrival, Nanos);
+
+impl Sight for Everything {
+    const ORACLE: bool = true;
+
+    fn of(known: Arrival, run: Nanos) -> Self {
+        Self(known, run)
+    }
+}
+
+/// Is shown everything, and passes on only what the policy inside may see.
+pub struct Screened<P: ?Sized>(Box<P>);
+
+impl<'a> AnyPolicy<'a> {
+    pub fn new(policy: impl Policy<Sees: Sight> + 'a) -> Self {
+        Self(Box::new(Screened(Box::new(policy))))
+    }
+}
+
+impl<P: Policy<Sees: Sight> + ?Sized> Policy for Screened<P> {
+    type Sees = Everything;
+
+    fn preempts(&self) -> bool {
+        self.0.preempts()
+    }
+
+    fn arrive(&mut self, slot: Slot, job: Everything, now: Nanos) {
+        self.0.arrive(slot, Sight::of(job.0, job.1), now);
+    }
+
+    fn wake(&mut self, slot: Slot, now: Nanos) {
+        self.0.wake(slot, now);
+    }
+
+    fn stop(&mut self, slot: Slot, why: Stop, used: Nanos, now: Nanos) {
+        self.0.stop(slot, why, used, now);
+    }
+
+    fn pick(&mut self, now: Nanos) -> Option<Turn> {
+        self.0.pick(now)
+    }
+
+    fn timer(&self) -> Nanos {
+        self.0.timer()
+    }
+
+    fn on_timer(&mut self, now: Nanos) {
+        self.0.on_timer(now);
+    }
+
+    fn describe(&self, slot: Slot) -> Option<Place> {
+        self.0.describe(slot)
+    }
+
+    fn turns(&self, run: Nanos) -> u64 {
+        self.0.turns(run)
+    }
+}

@@ -1,0 +1,90 @@
+//! Queues as geometric bands of Gittins rank, each with a quantum fitted to forecasts.
+
+use super::queues::MOST_QUEUES;
+use crate::forecast::{Distribution, Grid, Guard, Survival};
+use crate::time::{Nanos, from_seconds, rounded, seconds};
+
+const MOST_BANDS_PER_OCTAVE: f32 = 4.0;
+/// A quantum is long enough for this share of the turns that the forecasts plan in its queue.
+const TURNS_COVERED: f32 = 0.9;
+/// No turn is shorter than this many switches.
+const SWITCHES_PER_TURN: u64 = 4;
+
+#[derive(Debug, Clone)]
+pub struct Bands {
+    grid: Grid,
+    per_octave: f32,
+    switch_cost: Nanos,
+    quanta: Vec<Nanos>,
+    /// Whether a turn may end before its quantum, at the age where the job's rank was earned.
+    follows_plans: bool,
+}
+
+impl Bands {
+    /// The textbook's ladder: each quantum is the rank at the top of its band, whatever the forecasts say.
+    pub fn geometric(grid: &Grid) -> Self {
+        let (first, last) = grid.span();
+        let octaves = (4.0 * last / first).log2();
+        let per_octave = MOST_BANDS_PER_OCTAVE.min(MOST_QUEUES as f32 / octaves);
+        let queues = ((octaves * per_octave) as usize).min(MOST_QUEUES);
+        let top = |queue: usize| f64::from(first) * f64::from((queue + 1) as f32 / per_octave).exp2();
+        let quanta = (0..queues).map(|queue| rounded(from_seconds(top(queue)) as f64)).collect();
+        Self { grid: grid.clone(), per_octave, switch_cost: 0, quanta, follows_plans: false }
+    }
+
+    /// Follows each forecast through all ages, and gives each queue the stretch of service that its jobs need.
+    /// A queue that no forecast reaches keeps its geometric quantum.
+    pub fn fit(grid: &Grid, forecasts: impl IntoIterator<Item = Survival>, switch_cost: Nanos) -> Self {
+        let mut bands = Self { switch_cost, follows_plans: true, ..Self::geometric(grid) };
+        let mut turns = vec![Vec::new(); bands.quanta.len()];
+        for forecast in forecasts {
+            for (edge, &age) in grid.ages().iter().enumerate().filter(|&(edge, _)| forecast.at_edge(edge) > 0.01) {
+                let plan = forecast.plan(grid, age, seconds(switch_cost) as f32);
+                turns[bands.queue_of(plan.rank)].push((plan.stretch, forecast.at_edge(edge)));
+            }
+        }
+        for (quantum, mut turns) in bands.quanta.iter_mut().zip(turns) {
+            turns.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut uncovered = TURNS_COVERED * turns.iter().map(|turn| turn.1).sum::<f32>();
+            let longest = turns.into_iter().find(|turn| {
+                uncovered -= turn.1;
+                uncovered <= 0.0
+            });
+            // The floor bounds the events that a job unlike the fitted ones can cause.
+            let fitted = longest.map_or(*quantum, |turn| rounded(from_seconds(turn.0.into()) as f64).max(*quantum / 8));
+            *quantum = fitted.max(switch_cost.saturating_mul(SWITCHES_PER_TURN));
+        }
+        bands
+    }
+
+    pub fn fit_to<'a>(
+        guard: &Guard,
+        forecasts: impl IntoIterator<Item = &'a (impl Distribution + 'a)>,
+        switch_cost: Nanos,
+    ) -> Self {
+        Self::fit(guard.grid(), forecasts.into_iter().map(|forecast| guard.outlook(forecast).survival), switch_cost)
+    }
+
+    pub fn quanta(&self) -> &[Nanos] {
+        &self.quanta
+    }
+
+    fn queue_of(&self, rank: f32) -> usize {
+        (((rank / self.grid.span().0).log2() * self.per_octave) as usize).min(self.quanta.len() - 1)
+    }
+
+    /// The queue of a job that has had `service`, and the length of its next turn.
+    #[inline]
+    pub fn place(&self, outlook: &Survival, service: Nanos) -> (usize, Nanos) {
+        // The nudge keeps rounding from leaving a job a hair short of the age that it was served to.
+        let plan = outlook.plan(&self.grid, seconds(service) as f32 * 1.0001, seconds(self.switch_cost) as f32);
+        let queue = self.queue_of(plan.rank);
+        if !self.follows_plans {
+            return (queue, self.quanta[queue]);
+        }
+        let planned = ((f64::from(plan.stretch) * 1e9) as Nanos).saturating_add(service / 8192 + 1);
+        // The last queue is open-ended, and so are its turns.
+        let most = if queue + 1 == self.quanta.len() { planned } else { self.quanta[queue] };
+        (queue, planned.max(self.switch_cost.saturating_mul(SWITCHES_PER_TURN)).min(most))
+    }
+}

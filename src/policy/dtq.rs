@@ -1,0 +1,147 @@
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+
+use super::deal::{Deal, Rules};
+use super::{Place, Policy, Stop, Turn};
+use crate::forecast::sets::Member;
+use crate::forecast::{Bursts, Elman};
+use crate::job::{Arrival, Declared, Slot, put};
+use crate::time::Nanos;
+
+/// Who proposes other quanta than the formula's.
+#[derive(Clone)]
+pub enum Proposals {
+    Network(Arc<Elman>),
+    /// From an eighth to eight times the quantum.
+    Random(Xoshiro256PlusPlus),
+}
+
+impl Proposals {
+    pub fn improve(&mut self, deal: &mut Deal) {
+        let mut last_step = None;
+        deal.search(|_, question| match self {
+            Self::Network(network) => {
+                let step = network.step(last_step.as_ref(), &question.inputs());
+                question.as_quantum(last_step.insert(step).output)
+            }
+            Self::Random(random) => {
+                (question.quanta[question.queue] as f64 * 8f64.powf(random.random_range(-1.0..1.0))) as Nanos
+            }
+        });
+    }
+}
+
+/// Dynamic time quantum. The oldest waiting jobs are dealt as a set whenever no job of an earlier set is ready.
+pub struct Dtq<'a, B> {
+    bursts: B,
+    declared: &'a [Declared],
+    rules: Rules,
+    /// With the number of passes over the queues.
+    search: Option<(Proposals, usize)>,
+    jobs: Vec<Standing>,
+    undealt: VecDeque<(Slot, Member)>,
+    /// By the number of the set: its quanta, and how many of its jobs are unfinished.
+    sets: BTreeMap<u64, (Vec<Nanos>, usize)>,
+    /// Set, queue, and a ticket: rising for the tail, falling for the head.
+    ready: BTreeSet<(u64, usize, i64, Slot)>,
+    tickets: i64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    set: u64,
+    place: Place,
+    service: Nanos,
+}
+
+impl<'a, B> Dtq<'a, B> {
+    pub fn new(bursts: B, declared: &'a [Declared], rules: Rules, search: Option<(Proposals, usize)>) -> Self {
+        let (jobs, undealt, sets, ready) = Default::default();
+        Self { bursts, declared, rules, search, jobs, undealt, sets, ready, tickets: 0 }
+    }
+
+    /// The quanta of the oldest unfinished set.
+    pub fn quanta(&self) -> Option<Vec<Nanos>> {
+        self.sets.values().next().map(|(quanta, _)| quanta.clone())
+    }
+
+    fn deal(&mut self) {
+        let mut dealt: Vec<(Slot, Member)> = self.undealt.drain(..self.undealt.len().min(self.rules.set)).collect();
+        dealt.sort_by_key(|(_, job)| job.burst);
+        let (slots, set): (Vec<Slot>, Vec<Member>) = dealt.into_iter().unzip();
+        let mut deal = Deal::new(&set, self.rules);
+        if let Some((proposals, rounds)) = &mut self.search {
+            (0..*rounds).for_each(|_| proposals.improve(&mut deal));
+        }
+        let number = self.sets.keys().next_back().map_or(0, |last| last + 1);
+        for (queue, jobs) in deal.queues.into_iter().enumerate() {
+            for &slot in &slots[jobs] {
+                self.jobs[slot] = Standing { set: number, place: Place { queue, ..Place::default() }, service: 0 };
+                self.enqueue(slot, false);
+            }
+        }
+        self.sets.insert(number, (deal.quanta, slots.len()));
+    }
+
+    fn enqueue(&mut self, slot: Slot, at_head: bool) {
+        self.tickets += 1;
+        let Standing { set, place, .. } = self.jobs[slot];
+        self.ready.insert((set, place.queue, if at_head { -self.tickets } else { self.tickets }, slot));
+    }
+}
+
+impl<B: Bursts> Policy for Dtq<'_, B> {
+    type Sees = (Arrival, B::Sees);
+
+    fn preempts(&self) -> bool {
+        true
+    }
+
+    fn arrive(&mut self, slot: Slot, (job, seen): Self::Sees, _now: Nanos) {
+        put(&mut self.jobs, slot, Standing::default());
+        self.undealt
+            .push_back((slot, Member::new(self.bursts.estimate(slot, seen), &self.declared[job.declared as usize])));
+    }
+
+    /// A job that blocked within its quantum goes on with it.
+    fn wake(&mut self, slot: Slot, _now: Nanos) {
+        self.enqueue(slot, self.jobs[slot].place.quantum_used > 0);
+    }
+
+    fn stop(&mut self, slot: Slot, why: Stop, used: Nanos, _now: Nanos) {
+        let job = &mut self.jobs[slot];
+        let Some((quanta, unfinished)) = self.sets.get_mut(&job.set) else { return };
+        job.service += used;
+        job.place.quantum_used += used;
+        let expired = why == Stop::Expired || job.place.quantum_used >= quanta[job.place.queue];
+        if expired {
+            job.place = Place { queue: (job.place.queue + 1).min(quanta.len() - 1), ..Place::default() };
+        }
+        match why {
+            Stop::Preempted | Stop::Expired => self.enqueue(slot, !expired),
+            Stop::Blocked => {}
+            Stop::Finished => {
+                self.bursts.finished(slot, job.service);
+                *unfinished -= 1;
+                if *unfinished == 0 {
+                    self.sets.remove(&job.set);
+                }
+            }
+        }
+    }
+
+    fn pick(&mut self, _now: Nanos) -> Option<Turn> {
+        if self.ready.is_empty() && !self.undealt.is_empty() {
+            self.deal();
+        }
+        let (set, queue, _, slot) = self.ready.pop_first()?;
+        Some(Turn { slot, slice: self.sets[&set].0[queue] - self.jobs[slot].place.quantum_used })
+    }
+
+    fn describe(&self, slot: Slot) -> Option<Place> {
+        Some(self.jobs[slot].place)
+    }
+}

@@ -1,0 +1,41 @@
+use std::collections::VecDeque;
+
+use super::{Policy, Stop, Turn};
+use crate::job::{Arrival, Slot};
+use crate::time::{NEVER, Nanos};
+
+/// First come, first served. A job that returns from I/O joins the tail.
+#[derive(Default)]
+pub struct Fcfs {
+    ready: VecDeque<Slot>,
+}
+
+impl Policy for Fcfs {
+    type Sees = Arrival;
+
+    fn preempts(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn arrive(&mut self, slot: Slot, _job: Arrival, _now: Nanos) {
+        self.ready.push_back(slot);
+    }
+
+    #[inline(always)]
+    fn wake(&mut self, slot: Slot, _now: Nanos) {
+        self.ready.push_back(slot);
+    }
+
+    #[inline(always)]
+    fn stop(&mut self, slot: Slot, why: Stop, _used: Nanos, _now: Nanos) {
+        if matches!(why, Stop::Preempted | Stop::Expired) {
+            self.ready.push_front(slot);
+        }
+    }
+
+    #[inline(always)]
+    fn pick(&mut self, _now: Nanos) -> Option<Turn> {
+        self.ready.pop_front().map(|slot| Turn { slot, slice: NEVER })
+    }
+}

@@ -1,0 +1,104 @@
+//! FIFO queues in order of priority, where every operation takes constant time.
+
+use crate::job::Slot;
+
+pub const MOST_QUEUES: usize = 128;
+
+/// Rings linked through one array: entry `q` anchors queue `q`, and the jobs' entries follow the anchors.
+pub struct Queues {
+    links: Vec<Link>,
+    /// A bit for each queue. It is changed by adding: `|` compiles to a narrow store, which stalls the next pick.
+    occupied: [u64; 2],
+}
+
+#[derive(Clone, Copy)]
+struct Link {
+    next: u32,
+    previous: u32,
+}
+
+impl Default for Queues {
+    fn default() -> Self {
+        Self {
+            links: (0..MOST_QUEUES as u32).map(|anchor| Link { next: anchor, previous: anchor }).collect(),
+            occupied: [0; 2],
+        }
+    }
+}
+
+impl Queues {
+    /// Call once for each arrival.
+    #[inline(always)]
+    pub fn make_room(&mut self, slot: Slot) {
+        if MOST_QUEUES + slot == self.links.len() {
+            self.links.push(Link { next: 0, previous: 0 });
+        }
+    }
+
+    #[inline(always)]
+    fn join(&mut self, first: u32, second: u32) {
+        let links = self.links.as_mut_slice();
+        links[first as usize].next = second;
+        links[second as usize].previous = first;
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, queue: usize, slot: Slot, previous: u32, next: u32) {
+        let entry = (MOST_QUEUES + slot) as u32;
+        let links = self.links.as_mut_slice();
+        links[previous as usize].next = entry;
+        links[next as usize].previous = entry;
+        links[entry as usize] = Link { next, previous };
+        self.occupied[queue / 64 % 2] += u64::from(previous == next) << (queue % 64);
+    }
+
+    #[inline(always)]
+    pub fn push_back(&mut self, queue: usize, slot: Slot) {
+        self.insert(queue, slot, self.links[queue].previous, queue as u32);
+    }
+
+    #[inline(always)]
+    pub fn push_front(&mut self, queue: usize, slot: Slot) {
+        self.insert(queue, slot, queue as u32, self.links[queue].next);
+    }
+
+    /// `slot` must be in `queue`.
+    #[inline(always)]
+    pub fn remove(&mut self, queue: usize, slot: Slot) {
+        let Link { next, previous } = self.links[MOST_QUEUES + slot];
+        self.unlink(queue, previous, next);
+    }
+
+    #[inline(always)]
+    fn unlink(&mut self, queue: usize, previous: u32, next: u32) {
+        self.join(previous, next);
+        self.occupied[queue / 64 % 2] -= u64::from(previous == next) << (queue % 64);
+    }
+
+    /// Takes the head of the highest queue that has one, and names that queue.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<(usize, Slot)> {
+        let queue = match self.occupied {
+            [0, 0] => return None,
+            [0, lower] => 64 + lower.trailing_zeros() as usize,
+            [upper, _] => upper.trailing_zeros() as usize,
+        };
+        let head = self.links[queue].next as usize;
+        self.unlink(queue, queue as u32, self.links[head].next);
+        Some((queue, head - MOST_QUEUES))
+    }
+
+    /// Moves every lower queue behind the top one, the lowest first.
+    pub fn merge_into_top(&mut self) {
+        let mut occupied = u128::from(self.occupied[1]) << 64 | u128::from(self.occupied[0]);
+        self.occupied = [u64::from(occupied != 0), 0];
+        while occupied > 1 {
+            let queue = occupied.ilog2();
+            let Link { next: first, previous: last } = self.links[queue as usize];
+            self.join(self.links[0].previous, first);
+            self.join(last, 0);
+            self.join(queue, queue);
+            occupied ^= 1 << queue;
+        }
+    }
+}

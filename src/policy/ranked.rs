@@ -1,0 +1,174 @@
+use std::sync::Arc;
+
+use super::bands::Bands;
+use super::heap::{Entry, Heap};
+use super::queues::Queues;
+use super::{Place, Policy, Stop, Turn};
+use crate::forecast::Outlooks;
+use crate::job::{Arrival, Slot, put};
+use crate::time::{NEVER, Nanos};
+
+const SECOND_LOOKS: usize = 8;
+
+/// An MLFQ in which a job's queue follows its Gittins rank, up or down: `gittins` and `neural-mlfq`, by its source.
+pub struct Ranked<O> {
+    outlooks: O,
+    bands: Arc<Bands>,
+    jobs: Vec<Standing>,
+    queues: Queues,
+    max_wait: Option<Nanos>,
+    /// When each job could first be overdue. It may since have run, or finished.
+    deadlines: Heap,
+    /// These go before every queue, the earliest arrival first.
+    overdue: Heap,
+    arrivals: u64,
+}
+
+struct Standing {
+    service: Nanos,
+    queue: usize,
+    turn: Nanos,
+    state: State,
+    ticket: u64,
+    /// The time that it may still wait, as of `since`.
+    patience: Nanos,
+    since: Nanos,
+    has_deadline: bool,
+}
+
+#[derive(PartialEq)]
+enum State {
+    Queued,
+    /// Running, blocked, finished, or among the overdue.
+    Away,
+}
+
+impl<O: Outlooks> Ranked<O> {
+    /// A job that has waited `max_wait` in all is overdue from then on.
+    pub fn new(outlooks: O, bands: Arc<Bands>, max_wait: Option<Nanos>) -> Self {
+        let (deadlines, overdue) = Default::default();
+        Self { outlooks, bands, jobs: Vec::new(), queues: Queues::default(), max_wait, deadlines, overdue, arrivals: 0 }
+    }
+
+    /// Ranks a job afresh, and says whether it dropped.
+    fn rank(&mut self, slot: Slot) -> bool {
+        let job = &mut self.jobs[slot];
+        let before = job.queue;
+        (job.queue, job.turn) = self.bands.place(self.outlooks.of(slot), job.service);
+        job.queue > before
+    }
+
+    fn enqueue(&mut self, slot: Slot, at_head: bool, now: Nanos) {
+        let job = &mut self.jobs[slot];
+        if job.patience == 0 {
+            return self.overdue.push(Entry::new(job.ticket, 0, slot));
+        }
+        (job.state, job.since) = (State::Queued, now);
+        if self.max_wait.is_some() && !std::mem::replace(&mut job.has_deadline, true) {
+            self.deadlines.push(Entry::new(now.saturating_add(job.patience), 0, slot));
+        }
+        if at_head { self.queues.push_front(job.queue, slot) } else { self.queues.push_back(job.queue, slot) }
+    }
+
+    fn leave_queue(&mut self, slot: Slot, now: Nanos) {
+        let job = &mut self.jobs[slot];
+        job.state = State::Away;
+        job.patience = job.patience.saturating_sub(now - job.since);
+    }
+
+    /// Moves a waiting job if there is news of it.
+    fn reconsider(&mut self, slot: Slot) {
+        let before = self.jobs[slot].queue;
+        if self.jobs[slot].state == State::Queued && self.outlooks.renew(slot) {
+            self.rank(slot);
+            if self.jobs[slot].queue != before {
+                self.queues.remove(before, slot);
+                self.queues.push_back(self.jobs[slot].queue, slot);
+            }
+        }
+    }
+}
+
+impl<O: Outlooks> Policy for Ranked<O> {
+    type Sees = Arrival;
+
+    fn preempts(&self) -> bool {
+        true
+    }
+
+    fn arrive(&mut self, slot: Slot, job: Arrival, now: Nanos) {
+        // Drops the deadlines that passed while the machine was empty.
+        self.on_timer(now);
+        self.outlooks.arrive(slot, job);
+        // A deadline left by the slot's last job is no later than this job's, so it serves.
+        let has_deadline = self.jobs.get(slot).is_some_and(|last| last.has_deadline);
+        let (ticket, patience) = (self.arrivals, self.max_wait.unwrap_or(NEVER));
+        let standing =
+            Standing { service: 0, queue: 0, turn: 0, state: State::Away, ticket, patience, since: now, has_deadline };
+        put(&mut self.jobs, slot, standing);
+        self.arrivals += 1;
+        self.queues.make_room(slot);
+        self.rank(slot);
+        self.enqueue(slot, false, now);
+    }
+
+    /// A job that has not dropped keeps its place: sharing among equals only delays them all.
+    fn wake(&mut self, slot: Slot, now: Nanos) {
+        let dropped = self.rank(slot);
+        self.enqueue(slot, !dropped, now);
+    }
+
+    fn stop(&mut self, slot: Slot, why: Stop, used: Nanos, now: Nanos) {
+        self.jobs[slot].service += used;
+        match why {
+            Stop::Preempted | Stop::Expired => self.wake(slot, now),
+            Stop::Blocked => {}
+            Stop::Finished => {
+                if let Some(sibling) = self.outlooks.finish(slot, self.jobs[slot].service) {
+                    self.reconsider(sibling);
+                }
+            }
+        }
+    }
+
+    fn pick(&mut self, now: Nanos) -> Option<Turn> {
+        if let Some(overdue) = self.overdue.pop() {
+            return Some(Turn { slot: overdue.slot(), slice: NEVER });
+        }
+        // Bad news is heard just before it would cost anything. The limit keeps a pick's cost constant.
+        let mut second_looks = 0..SECOND_LOOKS;
+        loop {
+            let (_, slot) = self.queues.pop()?;
+            if second_looks.next().is_some() && self.outlooks.renew(slot) && self.rank(slot) {
+                self.queues.push_back(self.jobs[slot].queue, slot);
+                continue;
+            }
+            self.leave_queue(slot, now);
+            return Some(Turn { slot, slice: self.jobs[slot].turn });
+        }
+    }
+
+    fn timer(&self) -> Nanos {
+        self.deadlines.peek().map_or(NEVER, Entry::key)
+    }
+
+    fn on_timer(&mut self, now: Nanos) {
+        while let Some(slot) = self.deadlines.peek().filter(|due| due.key() <= now).map(Entry::slot) {
+            self.deadlines.pop();
+            let job = &mut self.jobs[slot];
+            let deadline = job.since.saturating_add(job.patience);
+            job.has_deadline = job.state == State::Queued && deadline > now;
+            if job.has_deadline {
+                self.deadlines.push(Entry::new(deadline, 0, slot));
+            } else if job.state == State::Queued {
+                self.queues.remove(job.queue, slot);
+                self.leave_queue(slot, now);
+                self.enqueue(slot, false, now);
+            }
+        }
+    }
+
+    fn describe(&self, slot: Slot) -> Option<Place> {
+        Some(Place { queue: self.jobs[slot].queue, ..Place::default() })
+    }
+}

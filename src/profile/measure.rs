@@ -1,0 +1,167 @@
+//! Runs one command under a time limit, and asks the kernel what it used.
+
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::mem::MaybeUninit;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::blocking::Usage;
+use crate::error::{Context, Result};
+use crate::time::{self, MICROSECOND, Nanos, SECOND};
+
+const WATCH_EVERY: Duration = Duration::from_millis(20);
+const MOST_STDERR_BYTES: u64 = 1 << 20;
+const LONGEST_COMPLAINT: usize = 200;
+
+pub struct Runner {
+    time_limit: Nanos,
+    interrupted: Arc<AtomicBool>,
+}
+
+impl Runner {
+    /// From now on, Ctrl-C and SIGTERM end the command that is running, and not this process.
+    pub fn new(time_limit: Nanos) -> Result<Self> {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, Arc::clone(&interrupted)).at("cannot catch Ctrl-C")?;
+        }
+        Ok(Self { time_limit, interrupted })
+    }
+
+    pub fn interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    /// An error says why the run has no time. Nothing in the command's process group outlives this call.
+    pub fn run(&self, command: Command) -> Result<Usage, String> {
+        let cannot_run = |cause: io::Error| format!("cannot be run: {cause}");
+        let stderr = tempfile::Builder::new().append(true).tempfile().map_err(cannot_run)?.into_file();
+        let (status, usage) = self.supervise(command, &stderr).map_err(cannot_run)?;
+        let cause = match (status.code(), status.signal().map(Signal::try_from)) {
+            (Some(0), _) => return Ok(usage),
+            (Some(code), _) => format!("exit code {code}"),
+            (_, Some(Ok(Signal::SIGKILL))) if usage.wall >= self.time_limit => {
+                return Err(format!("timed out after {} (--timeout)", time::exact(self.time_limit)));
+            }
+            (_, Some(Ok(signal))) => format!("crashed with {signal}"),
+            _ => format!("crashed with {status}"),
+        };
+        Err(last_line(stderr).map_or_else(|| cause.clone(), |line| format!("{cause}: {line}")))
+    }
+
+    fn supervise(&self, mut command: Command, stderr: &File) -> io::Result<(ExitStatus, Usage)> {
+        command.stderr(stderr.try_clone()?).process_group(0);
+        // A child's peak memory starts at what it held before `exec`. This hook makes the standard library
+        // fork, which copies only our few private pages, where `posix_spawn` would lend it all of our memory.
+        // SAFETY: the hook does nothing.
+        unsafe { command.pre_exec(|| Ok(())) };
+
+        let start = Instant::now();
+        let child = Pid::from_raw(command.spawn()?.id().cast_signed());
+        let (exited, watched) = mpsc::channel::<()>();
+        let wall = thread::scope(|scope| {
+            scope.spawn(move || self.watch(child, start, stderr, &watched));
+            let wall = time_until_exit(child, start);
+            drop(exited);
+            wall
+        });
+        // The child is not reaped yet, so its id cannot have passed to another group.
+        let _ = killpg(child, Signal::SIGKILL);
+        let (main_thread, switches) = (schedstat(child), voluntary_switches(child));
+        let (status, used) = reap(child, 0)?.ok_or(io::ErrorKind::NotFound)?;
+
+        let cpu = cpu_time(&used).max(MICROSECOND);
+        let (main_cpu, queued) = main_thread.unwrap_or((cpu, 0));
+        let voluntary_switches = switches.unwrap_or(used.ru_nvcsw as u64);
+        let peak_kib = used.ru_maxrss as u64 / if cfg!(target_vendor = "apple") { 1024 } else { 1 };
+        let (wall, our_delay) = wall?;
+        Ok((status, Usage { cpu, wall, peak_kib, main_cpu, queued: queued + our_delay, voluntary_switches }))
+    }
+
+    /// Kills the child's group at the time limit or on Ctrl-C, and returns once the child has exited.
+    fn watch(&self, child: Pid, start: Instant, stderr: &File, exited: &Receiver<()>) {
+        while exited.recv_timeout(WATCH_EVERY) == Err(RecvTimeoutError::Timeout) {
+            if self.interrupted() || start.elapsed() >= Duration::from_nanos(self.time_limit) {
+                let _ = killpg(child, Signal::SIGKILL);
+                // It may have moved to another group.
+                let _ = nix::sys::signal::kill(child, Signal::SIGKILL);
+            }
+            // Only the last line is wanted, and a program that complains forever must not fill the disk.
+            if stderr.metadata().is_ok_and(|file| file.len() > MOST_STDERR_BYTES) {
+                let _ = stderr.set_len(0);
+            }
+        }
+    }
+}
+
+/// The wall time, and how much of it passed while we queued for a CPU to notice the exit.
+/// The child stays a zombie, so that `/proc` still describes it.
+fn time_until_exit(child: Pid, start: Instant) -> io::Result<(Nanos, Nanos)> {
+    let queued = || schedstat("thread-self").map_or(0, |(_, queued)| queued);
+    let queued_before = queued();
+    let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
+    let (id, flags) = (child.as_raw() as libc::id_t, libc::WEXITED | libc::WNOWAIT);
+    // SAFETY: `info` is valid for writing.
+    retry(|| unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), flags) })?;
+    let wall = start.elapsed().as_nanos() as Nanos;
+    Ok((wall, queued().saturating_sub(queued_before)))
+}
+
+pub fn cpu_time(used: &libc::rusage) -> Nanos {
+    [used.ru_utime, used.ru_stime]
+        .iter()
+        .map(|time| time.tv_sec as Nanos * SECOND + time.tv_usec as Nanos * MICROSECOND)
+        .sum()
+}
+
+/// `None` if `flags` say not to wait, and it has not ended.
+pub fn reap(child: Pid, flags: libc::c_int) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
+    let mut status = 0;
+    let mut used = MaybeUninit::<libc::rusage>::zeroed();
+    // SAFETY: both pointers are valid for writing.
+    let reaped = retry(|| unsafe { libc::wait4(child.as_raw(), &raw mut status, flags, used.as_mut_ptr()) })?;
+    // SAFETY: `rusage` holds only integers, so zeroes and whatever the kernel wrote are both valid.
+    Ok((reaped > 0).then(|| (ExitStatus::from_raw(status), unsafe { used.assume_init() })))
+}
+
+fn retry(mut system_call: impl FnMut() -> libc::c_int) -> io::Result<libc::c_int> {
+    loop {
+        match Errno::result(system_call()) {
+            Err(Errno::EINTR) => {}
+            result => return Ok(result?),
+        }
+    }
+}
+
+/// A thread's time on a CPU, and its time queuing for one. Only Linux tells.
+fn schedstat(thread: impl std::fmt::Display) -> Option<(Nanos, Nanos)> {
+    let line = fs::read_to_string(format!("/proc/{thread}/schedstat")).ok()?;
+    let mut figures = line.split_whitespace().map(|figure| figure.parse().ok());
+    Some((figures.next()??, figures.next()??))
+}
+
+/// Those of the main thread alone; `wait4` adds those of other threads and children.
+fn voluntary_switches(child: Pid) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{child}/status")).ok()?;
+    status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))?.trim().parse().ok()
+}
+
+/// Short and without control characters, so that it is safe on a terminal.
+fn last_line(mut stderr: File) -> Option<String> {
+    let mut bytes = Vec::new();
+    stderr.rewind().and_then(|()| io::copy(&mut stderr, &mut bytes)).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    let line = text.lines().map(str::trim).rfind(|line| !line.is_empty())?;
+    Some(line.chars().filter(|letter| !letter.is_control()).take(LONGEST_COMPLAINT).collect())
+}

@@ -1,0 +1,27 @@
+//! Profiling: compile programs, run them at many input sizes, and record what each run took.
+
+mod blocking;
+mod build;
+mod history;
+mod invocation;
+mod manifest;
+#[cfg(unix)]
+mod measure;
+#[cfg(not(unix))]
+#[path = "unsupported.rs"]
+mod measure;
+mod plan;
+mod pro_log;
+mod program;
+mod session;
+mod sizes;
+mod trend;
+
+pub use blocking::Io;
+pub use history::History;
+#[cfg(target_os = "linux")]
+pub use measure::{cpu_time, reap};
+pub use pro_log::Row;
+pub use program::{Overrides, load};
+pub use session::{Findings, Outcome, Settings, run};
+pub use sizes::Sizes;

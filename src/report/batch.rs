@@ -1,0 +1,289 @@
+//! The table and the JSON of `batch`.
+
+use serde_json::{Value, json};
+
+use super::{JSON_FORMAT, comparison, count, merged, percent, printable, table};
+use crate::admission::{DECISIONS, INPUTS, Method, Taylor, Weights};
+use crate::experiment::Arrivals;
+use crate::experiment::batch::bench::Bench;
+use crate::experiment::batch::site::{Resource, Site};
+use crate::experiment::batch::{Comparison, Figures, Gain, Played};
+use crate::time::{Nanos, readable, seconds};
+
+fn machine(site: &Site) -> String {
+    let amount = site.capacity.amount;
+    match (&site.queue, site.resource) {
+        (Some(_), _) if site.capacity.devices > 0 => {
+            format!("a storage of {amount} and {}", count(site.capacity.devices as usize, "device"))
+        }
+        (Some(_), _) => format!("a storage of {amount}"),
+        (None, Resource::Processors) => format!("{} ({})", count(amount as usize, "processor"), site.origin),
+        (None, Resource::Memory) => format!("{amount} KiB of memory ({})", site.origin),
+    }
+}
+
+pub fn heading(bench: &Bench) -> String {
+    let (site, stage) = (bench.site, &bench.stage);
+    let jobs = match (&site.queue, stage.scored.arrivals) {
+        (Some((queue, _)), _) => format!(
+            "{} an hour for {}",
+            count(queue.jobs_per_hour as usize, "job"),
+            count(queue.hours as usize, "hour")
+        ),
+        (None, arrivals) => {
+            let load = bench.offered_load().map_or(0.0, |load| (load * 1e3).round() / 1e3);
+            let arrivals = match arrivals {
+                Arrivals::Stretched(_) => Arrivals::Stretched(load),
+                Arrivals::Poisson(_) => Arrivals::Poisson(load),
+                other => other,
+            };
+            format!(
+                "{}, {}",
+                comparison::split(&stage.split),
+                comparison::arrivals(arrivals, bench.offered_load(), bench.scored.jobs.len())
+            )
+        }
+    };
+    format!("{}: {jobs}, on {}", site.trace.source, machine(site))
+}
+
+pub fn label(played: &Played) -> String {
+    let mark = |holds: bool, mark: &'static str| if holds { mark } else { "" };
+    format!(
+        "{}{}{}",
+        played.label,
+        mark(played.schedule.external, " (external)"),
+        mark(played.schedule.oracle, " (oracle)")
+    )
+}
+
+pub fn rows(comparison: &Comparison) -> impl Iterator<Item = (String, &Figures)> {
+    let recorded = comparison.recorded.iter().map(|figures| ("recorded".to_owned(), figures));
+    comparison.played.iter().map(|played| (label(played), &played.figures)).chain(recorded)
+}
+
+fn spell(weights: Weights) -> String {
+    weights.map(|weight| format!("{weight:.2}")).join("/")
+}
+
+pub fn verdict(gain: &Gain) -> String {
+    let measure = if gain.measure == "mean_bounded_slowdown" { "mean bounded slowdown" } else { "mean turnaround" };
+    let weights = gain.against_weights.map_or(String::new(), |weights| format!(" (weights {})", spell(weights)));
+    let (policy, against) = (&gain.policy, format!("against {}{weights}, the best fixed policy", gain.against));
+    let between = |low: f64, high: f64| format!("95% interval {} to {}", percent(low), percent(high));
+    match gain.interval_95 {
+        Some([low, high]) if low > 0.0 => {
+            format!("{policy} cuts {measure} by {} {against} ({}).", percent(gain.reduction), between(low, high))
+        }
+        Some([low, high]) if high < 0.0 => format!(
+            "{policy} loses: it raises {measure} by {} {against} ({}).",
+            percent(-gain.reduction),
+            between(-high, -low)
+        ),
+        interval => {
+            let doubt = interval.map_or("too few jobs for an interval".to_owned(), |[low, high]| between(low, high));
+            format!(
+                "{policy} shows no measurable gain {against}: the cut in {measure} is {} ({doubt}).",
+                percent(gain.reduction)
+            )
+        }
+    }
+}
+
+pub fn losers(gain: &Gain) -> String {
+    let groups = gain.waits_longer.groups.iter().map(|group| {
+        let [before, after] = [group.against_mean_wait_s, group.mean_wait_s].map(readable);
+        format!("\n  {} ({}): mean wait from {before} to {after}", printable(&group.group), count(group.jobs, "job"))
+    });
+    format!("{} of the jobs wait longer.{}", percent(gain.waits_longer.share), groups.collect::<String>())
+}
+
+pub fn learners(comparison: &Comparison) -> impl Iterator<Item = (&Played, &Taylor)> {
+    let taylors = comparison.played.iter().filter_map(|played| Some((played, played.schedule.taylor.as_ref()?)));
+    taylors.filter(|(_, taylor)| taylor.adaptation.method != Method::Fixed)
+}
+
+/// At most `most` + 1 evenly spaced adaptations, with the first and the last, and times from the first.
+pub fn weights_over_time(taylor: &Taylor, most: usize) -> Vec<(Nanos, Weights)> {
+    let mut places: Vec<usize> = (0..=most).map(|step| step * (taylor.history.len() - 1) / most).collect();
+    places.dedup();
+    places.into_iter().map(|place| (taylor.history[place].0 - taylor.history[0].0, taylor.history[place].1)).collect()
+}
+
+fn learning(played: &Played, taylor: &Taylor) -> String {
+    let (times, weights): (Vec<String>, Vec<Weights>) =
+        weights_over_time(taylor, 8).into_iter().map(|(time, weights)| (readable(seconds(time)), weights)).unzip();
+    let row = |part: usize| {
+        [format!("w{}", part + 1)]
+            .into_iter()
+            .chain(weights.iter().map(|weights| format!("{:.2}", weights[part])))
+            .collect()
+    };
+    let header = Vec::from_iter(["after"].into_iter().chain(times.iter().map(String::as_str)));
+    let mut text = format!("Weights of {}:\n{}", played.label, table(&header, 1, (0..3).map(row)));
+    if let Some(probabilities) = taylor.adaptation.knowledge.probabilities {
+        let row = |(input, chances): (&str, [f64; 5])| {
+            [input.to_owned()].into_iter().chain(chances.map(|chance| format!("{chance:.3}"))).collect()
+        };
+        let header = Vec::from_iter(["after a job that was"].into_iter().chain(DECISIONS.map(|decision| decision.0)));
+        text += &format!(
+            "\n\nIts probability of each decision:\n{}",
+            table(&header, 1, INPUTS.into_iter().zip(probabilities).map(row))
+        );
+    }
+    text
+}
+
+pub fn notes(comparison: &Comparison, bench: &Bench) -> Vec<String> {
+    let site = bench.site;
+    let mut notes = comparison::skipped_notes(&comparison.skipped);
+    let mut note = |holds: bool, text: String| notes.extend(holds.then_some(text));
+    note(
+        !site.trace.skipped.is_empty(),
+        format!("The reader and the filter {}.", site.trace.skipped_rows().unwrap_or_default()),
+    );
+    note(
+        site.cut_to_limit > 0,
+        format!("The run times of {} were cut to their limits.", count(site.cut_to_limit, "job")),
+    );
+    note(site.unit_jobs, "No job declares its processors, so each holds one.".to_owned());
+    note(
+        site.queue.is_none() && site.resource == Resource::Memory,
+        "A job's storage is taken as declared, though a Pro-log's is the measured peak memory.".to_owned(),
+    );
+    note(
+        bench.forecast_estimates > 0,
+        format!(
+            "For {} with no requested time, the estimate is the forecast's median.",
+            count(bench.forecast_estimates, "job")
+        ),
+    );
+    note(
+        bench.no_estimates.is_some(),
+        "Without estimates, a job is on time if it waits no longer than it runs.".to_owned(),
+    );
+    for played in &comparison.played {
+        let bounded = played.schedule.taylor.as_ref().map_or(0, |taylor| taylor.bounded);
+        note(
+            bounded > 0,
+            format!(
+                "{}: in {}, the knapsack took a bounded window of the oldest waiting jobs (--knapsack-window).",
+                played.label,
+                count(bounded, "allocation")
+            ),
+        );
+        let max_wait = played.schedule.max_wait.map(|max_wait| readable(seconds(max_wait)));
+        note(
+            max_wait.is_some(),
+            format!("{}: a job that has waited over {} goes first.", played.label, max_wait.unwrap_or_default()),
+        );
+    }
+    note(
+        comparison.played.iter().any(|played| played.schedule.oracle),
+        "An oracle is told each job's true run time, which no real scheduler knows.".to_owned(),
+    );
+    note(
+        comparison.recorded.is_some(),
+        "`recorded` is the log's own waits, under priorities, reservations and outages that are not emulated."
+            .to_owned(),
+    );
+    notes
+}
+
+pub const HEADER: [&str; 7] =
+    ["policy", "bounded slowdown", "mean turnaround", "mean wait", "longest wait", "on time", "utilisation"];
+
+pub fn cells((label, figures): (String, &Figures)) -> Vec<String> {
+    let means = figures.summary.means;
+    let times = [means.mean_turnaround_s, means.mean_wait_s, figures.max_wait_s].map(readable);
+    [
+        &[label, format!("{:.2}", figures.mean_bounded_slowdown)][..],
+        &times,
+        &[figures.on_time_share, figures.utilisation].map(percent),
+    ]
+    .concat()
+}
+
+pub fn text(comparison: &Comparison, bench: &Bench) -> String {
+    let mut blocks = vec![heading(bench), table(&HEADER, 1, rows(comparison).map(cells))];
+    let classes = &comparison.played[0].figures.classes;
+    let header =
+        Vec::from_iter(["on time, by class"].into_iter().chain(classes.iter().map(|class| class.class.as_str())));
+    let by_class = |played: &Played| {
+        [label(played)]
+            .into_iter()
+            .chain(played.figures.classes.iter().map(|class| percent(class.on_time_share)))
+            .collect()
+    };
+    blocks.push(table(&header, 1, comparison.played.iter().map(by_class)));
+    blocks.extend(learners(comparison).map(|(played, taylor)| learning(played, taylor)));
+    blocks.extend(Some(notes(comparison, bench).join("\n")).filter(|notes| !notes.is_empty()));
+    blocks.extend(comparison.gain.as_ref().map(|gain| format!("{}\n{}", verdict(gain), losers(gain))));
+    blocks.join("\n\n")
+}
+
+/// One table for several capacities.
+pub fn study(results: &[(&Comparison, &Bench)]) -> String {
+    let mut lines = Vec::new();
+    for (comparison, bench) in results {
+        let leading = [bench.site.capacity.amount, bench.scored.jobs.len() as u64].map(|number| number.to_string());
+        lines.extend(
+            comparison.played.iter().map(|played| [&leading, &cells((label(played), &played.figures))[..]].concat()),
+        );
+    }
+    let remarks = results.iter().map(|(comparison, bench)| {
+        let remarks =
+            [heading(bench)].into_iter().chain(notes(comparison, bench)).chain(comparison.gain.as_ref().map(verdict));
+        Vec::from_iter(remarks).join("\n  ")
+    });
+    format!(
+        "{}\n\n{}",
+        table(&[&["capacity", "jobs"], &HEADER[..]].concat(), 0, lines),
+        Vec::from_iter(remarks).join("\n")
+    )
+}
+
+pub fn json(comparison: &Comparison, bench: &Bench, warnings: &[String]) -> Value {
+    let policy = |played: &Played| {
+        let schedule = &played.schedule;
+        let named = json!({"policy": played.label, "oracle": schedule.oracle, "kind": played.kind, "external": schedule.external});
+        let mut object = merged(named, json!(played.figures));
+        if let Some(max_wait) = schedule.max_wait {
+            object["overdue_after_s"] = seconds(max_wait).into();
+        }
+        if let Some(taylor) = &schedule.taylor {
+            let history =
+                weights_over_time(taylor, if taylor.adaptation.method == Method::Fixed { 1 } else { 1000 }).into_iter();
+            let history =
+                Value::from_iter(history.map(|(time, weights)| json!({"time_s": seconds(time), "weights": weights})));
+            object = merged(
+                merged(object, json!(taylor.adaptation.knowledge)),
+                json!({"weights_over_time": history, "bounded_allocations": taylor.bounded}),
+            );
+        }
+        object
+    };
+    let recorded = |figures| {
+        merged(json!({"policy": "recorded", "oracle": false, "kind": "recorded", "external": false}), json!(figures))
+    };
+    let site = bench.site;
+    json!({
+        "format": JSON_FORMAT,
+        "jobs": bench.scored.jobs.len(),
+        "trained_on": bench.stage.split.training.len(),
+        "skipped": site.trace.skipped,
+        "cut_to_limit": site.cut_to_limit,
+        "resource": site.resource,
+        "capacity": site.capacity.amount,
+        "capacity_origin": site.origin,
+        "devices": site.capacity.devices,
+        "arrivals": bench.stage.scored.arrivals.name(),
+        "offered_load": bench.offered_load(),
+        "seed": bench.stage.setup.seed,
+        "policies": Value::from_iter(comparison.played.iter().map(policy).chain(comparison.recorded.iter().map(recorded))),
+        "skipped_policies": comparison::skipped_json(&comparison.skipped),
+        "gain": comparison.gain,
+        "notes": notes(comparison, bench),
+        "warnings": warnings,
+    })
+}

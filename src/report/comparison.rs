@@ -1,0 +1,255 @@
+//! The table and the JSON of `compare` and `replay`.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::{JSON_FORMAT, count, merged, percent, quanta_in_seconds, table, with_interval};
+use crate::engine::Outcome;
+use crate::experiment::Arrivals;
+use crate::experiment::accuracy::{self, Score};
+use crate::experiment::compare::{Comparison, Gain, Played};
+use crate::experiment::registry::Kind;
+use crate::experiment::split::Split;
+use crate::experiment::stage::Stage;
+use crate::time::{SECOND, decimal, exact, readable, seconds};
+use crate::trace::{Job, Trace, as_text};
+
+/// More quanta than this are shown as a range.
+const QUANTA_LISTED: usize = 16;
+
+pub fn arrivals(arrivals: Arrivals, offered_load: Option<f64>, replayed: usize) -> String {
+    match (arrivals, offered_load) {
+        (Arrivals::Recorded, Some(load)) => format!("with arrivals as recorded (offered load {load:.2})"),
+        (Arrivals::Recorded, None) => "with arrivals as recorded".to_owned(),
+        (Arrivals::Stretched(load), _) => format!("with arrivals stretched to load {load}"),
+        (Arrivals::AllAtOnce, _) => "all ready at time 0".to_owned(),
+        (Arrivals::Sets(size), _) => format!("in sets of {size}, each ready at time 0 and replayed alone"),
+        (Arrivals::Poisson(load), _) => format!("drawn as a Poisson stream of {replayed} at load {load}"),
+    }
+}
+
+pub fn split(split: &Split) -> String {
+    match split.training.len() {
+        0 => count(split.scored.len(), "job"),
+        training => format!("trained on {}, scored on the other {}", count(training, "job"), split.scored.len()),
+    }
+}
+
+/// For jobs that hold several processors, which the CPU emulator does not model.
+pub fn width_caveat(stage: &Stage) -> Option<String> {
+    let path = if stage.trace.source == "standard input" { "-" } else { &stage.trace.source };
+    let file =
+        shlex::try_join([path].into_iter().chain(stage.trace.flags.iter().map(String::as_str))).unwrap_or_default();
+    let caveat = format!(
+        "This treats each job as one CPU's work. For jobs that hold their processors until they end:\n  turnaround batch {file}"
+    );
+    stage.trace.declared.iter().any(|job| job.width > Some(1)).then_some(caveat)
+}
+
+pub fn heading(stage: &Stage) -> String {
+    let (scored, machine) = (split(&stage.split), stage.setup.machine);
+    let arrivals = arrivals(stage.scored.arrivals, stage.offered_load(), stage.scored.jobs.len());
+    let cost =
+        if machine.switch_cost > 0 { format!(", {} a switch", exact(machine.switch_cost)) } else { String::new() };
+    format!("{}: {scored}, {arrivals}, on {}{cost}", stage.trace.source, count(machine.cpus, "CPU"))
+}
+
+pub fn label(played: &Played, stage: &Stage) -> String {
+    let mark = match played.kind {
+        Kind::Oracle if played.request.name() != "srpt" => " (oracle)",
+        Kind::Oracle if stage.srpt_is_optimal() => " (oracle, optimum)",
+        Kind::Oracle => " (oracle, reference)",
+        Kind::Fixed | Kind::Learned => "",
+    };
+    format!("{}{}{mark}", played.request.label, if played.entrant.external { " (external)" } else { "" })
+}
+
+fn quanta(played: &Played) -> Option<String> {
+    let quanta = played.entrant.quanta.as_ref()?;
+    let spell = |quantum: &u64| readable(seconds(*quantum));
+    let mut text = match quanta.len() {
+        ..=QUANTA_LISTED => quanta.iter().map(spell).collect::<Vec<_>>().join(" / "),
+        queues => format!("{queues} queues, from {} to {}", spell(quanta.iter().min()?), spell(quanta.iter().max()?)),
+    };
+    if let Some(boost) = played.entrant.table.as_ref().and_then(|table| table.boost) {
+        text += &format!(", boost every {}", spell(&boost));
+    }
+    if played.entrant.dynamic {
+        text += ", at first";
+    }
+    Some(format!("  {}: {text}", played.request.label))
+}
+
+pub fn verdict(gain: &Gain) -> String {
+    let Gain { policy, against, reduction, method, .. } = gain;
+    let policy = format!("{policy}{}", if gain.external { ", on external forecasts," } else { "" });
+    let opponent =
+        if gain.against_tuned { "the best fixed policy" } else { "the best fixed policy here, though none was tuned" };
+    let (verb, sign) = if *reduction >= 0.0 { ("cuts", 1.0) } else { ("loses: it raises", -1.0) };
+    let certainty = match gain.interval {
+        None => "too few jobs for an interval".to_owned(),
+        Some([low, high]) => {
+            let (from, to) = if sign > 0.0 { (low, high) } else { (-high, -low) };
+            let doubt = if from <= 0.0 { ", so the difference may be chance" } else { "" };
+            format!("95% interval {} to {}, from {method}{doubt}", percent(from), percent(to))
+        }
+    };
+    format!(
+        "{policy} {verb} mean turnaround by {} against {against}, {opponent} ({certainty}).",
+        percent(sign * reduction)
+    )
+}
+
+fn external_score(stage: &Stage) -> Option<Score> {
+    accuracy::of_external(stage.external()?, &stage.split.scored)
+}
+
+pub const HEADER: [&str; 7] = ["policy", "mean turnaround", "p99", "slowdown", "response", "switches", "÷ SRPT"];
+
+pub fn cells(played: &Played, comparison: &Comparison, stage: &Stage) -> Vec<String> {
+    let figures = &played.summary;
+    vec![
+        label(played, stage),
+        readable(figures.means.mean_turnaround_s),
+        readable(figures.p99_turnaround_s),
+        format!("{:.2}", figures.means.mean_slowdown),
+        readable(figures.means.mean_response_s),
+        figures.means.switches.to_string(),
+        comparison.over_srpt(played).map_or("-".to_owned(), |ratio| format!("{ratio:.2}")),
+    ]
+}
+
+/// Policies that share a reason share a line.
+pub fn skipped_notes(skipped: &[(String, String)]) -> Vec<String> {
+    let note = |alike: &[(String, String)]| {
+        format!("Skipped {}: {}.", Vec::from_iter(alike.iter().map(|(label, _)| label.as_str())).join(", "), alike[0].1)
+    };
+    skipped.chunk_by(|a, b| a.1 == b.1).map(note).collect()
+}
+
+pub fn notes(comparison: &Comparison, stage: &Stage) -> Vec<String> {
+    let mut notes = skipped_notes(&comparison.skipped);
+    if comparison.played.iter().any(|played| played.kind == Kind::Oracle) {
+        notes.push("An oracle is told each job's true run time, which no real scheduler knows.".to_owned());
+    }
+    if !stage.srpt_is_optimal() && comparison.srpt_mean_turnaround_s.is_some() {
+        notes.push("With I/O, a switch cost or several CPUs, SRPT is a reference that a policy can beat.".to_owned());
+    }
+    notes
+}
+
+pub fn text(comparison: &Comparison, stage: &Stage) -> String {
+    let skipped = comparison.skipped.iter().map(|(label, _)| vec![label.clone(), "skipped".to_owned()]);
+    let rows = comparison.played.iter().map(|played| cells(played, comparison, stage)).chain(skipped);
+    let mut blocks = vec![heading(stage), table(&HEADER, 1, rows)];
+    blocks.extend(comparison.gain.as_ref().map(verdict));
+    blocks.extend(width_caveat(stage));
+    let gains = &comparison.other_gains;
+    let gain =
+        |gain: &Gain| vec![gain.policy.clone(), gain.against.clone(), with_interval(gain.reduction, gain.interval)];
+    blocks.extend(
+        (!gains.is_empty())
+            .then(|| table(&["policy", "against", "reduction (95% interval)"], 2, gains.iter().map(gain))),
+    );
+    blocks.extend(external_score(stage).map(|score| super::accuracy::text([&score])));
+
+    let mut notes = notes(comparison, stage);
+    let quanta: Vec<String> = comparison.played.iter().filter_map(quanta).collect();
+    notes.extend((!quanta.is_empty()).then(|| format!("Quanta, top queue first:\n{}", quanta.join("\n"))));
+    blocks.extend((!notes.is_empty()).then(|| notes.join("\n")));
+    blocks.join("\n\n")
+}
+
+/// One policy, with every figure.
+pub fn detail(played: &Played, stage: &Stage) -> String {
+    let figures = &played.summary;
+    let rows = [
+        ("mean turnaround", readable(figures.means.mean_turnaround_s)),
+        ("99th percentile", readable(figures.p99_turnaround_s)),
+        ("worst job", readable(figures.max_turnaround_s)),
+        ("mean slowdown", format!("{:.2}", figures.means.mean_slowdown)),
+        ("mean wait", readable(figures.means.mean_wait_s)),
+        ("mean response", readable(figures.means.mean_response_s)),
+        ("makespan", readable(figures.means.makespan_s)),
+        ("switches", figures.means.switches.to_string()),
+    ];
+    let figures = table(&["policy", &label(played, stage)], 1, rows.map(|(name, value)| vec![name.to_owned(), value]));
+    let queues = match &played.entrant.table {
+        Some(table) => Some(format!("Its table, which mlfq:table=FILE reads:\n{table}")),
+        None => quanta(played).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
+    };
+    [heading(stage), figures].into_iter().chain(queues).collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn json(comparison: &Comparison, stage: &Stage, warnings: &[String]) -> Value {
+    let policy = |played: &Played| {
+        let named = json!({"policy": played.request.label, "oracle": played.entrant.oracle, "kind": played.kind, "external": played.entrant.external});
+        let mut object = merged(named, json!(played.summary));
+        if let Some(ratio) = comparison.over_srpt(played) {
+            object["over_srpt"] = ratio.into();
+        }
+        if let Some(quanta) = &played.entrant.quanta {
+            object["quanta_s"] = quanta_in_seconds(quanta);
+        }
+        if let Some(table) = &played.entrant.table {
+            object["boost_s"] = table.boost.map(seconds).into();
+        }
+        object
+    };
+    let gain = |gain: &Gain| {
+        json!({
+            "policy": gain.policy,
+            "against": gain.against,
+            "against_tuned": gain.against_tuned,
+            "against_mean_turnaround_s": gain.against_mean_turnaround_s,
+            "reduction": gain.reduction,
+            "interval_95": gain.interval,
+            "method": gain.method,
+        })
+    };
+    json!({
+        "format": JSON_FORMAT,
+        "jobs": stage.scored.jobs.len(),
+        "trained_on": stage.split.training.len(),
+        "skipped": stage.trace.skipped,
+        "held_out": stage.split.scored.len(),
+        "arrivals": stage.scored.arrivals.name(),
+        "offered_load": stage.offered_load(),
+        "cpus": stage.setup.machine.cpus,
+        "switch_cost_s": seconds(stage.setup.machine.switch_cost),
+        "seed": stage.setup.seed,
+        "srpt_is_optimal": stage.srpt_is_optimal(),
+        "policies": Value::from_iter(comparison.played.iter().map(policy)),
+        "skipped_policies": skipped_json(&comparison.skipped),
+        "gain": comparison.gain.as_ref().map(gain),
+        "gains": Value::from_iter(comparison.other_gains.iter().map(gain)),
+        "external_accuracy": external_score(stage),
+        "caveat": width_caveat(stage),
+        "warnings": warnings,
+    })
+}
+
+pub fn skipped_json(skipped: &[(String, String)]) -> Value {
+    skipped.iter().map(|(label, why)| json!({"policy": label, "reason": why})).collect()
+}
+
+/// The outcomes, by policy, must have kept their responses.
+pub fn write_jobs<'a>(
+    out: &mut dyn Write,
+    outcomes: impl Iterator<Item = (&'a str, &'a Outcome)>,
+    trace: &Trace,
+    jobs: &[Job],
+) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(["policy", "job", "arrival_s", "run_s", "start_s", "finish_s"])?;
+    for (label, outcome) in outcomes {
+        for (index, job) in jobs.iter().enumerate() {
+            csv.write_field(as_text(label).as_bytes())?;
+            csv.write_field(as_text(&trace.name_of(job)).as_bytes())?;
+            let [start, finish] = [&outcome.responses, &outcome.turnarounds].map(|times| job.arrival + times[index]);
+            csv.write_record([job.arrival, job.run, start, finish].map(|time| decimal(time, SECOND)))?;
+        }
+    }
+    csv.flush()
+}

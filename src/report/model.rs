@@ -1,0 +1,80 @@
+//! What `train` and `inspect` say about a model.
+
+use serde_json::{Value, json};
+
+use super::{JSON_FORMAT, count, merged};
+use crate::forecast::network::{HIDDEN, STATE};
+use crate::forecast::sets::{SetNetworks, Training};
+use crate::forecast::{Distribution, Model};
+use crate::time::{readable, seconds};
+
+fn weights(model: &Model) -> usize {
+    model.network.layers.iter().map(|layer| layer.weight.len() + layer.bias.len()).sum()
+}
+
+pub fn text(model: &Model, name: &str) -> String {
+    let description = &model.description;
+    let losses = &description.validation_losses;
+    let best = losses.iter().copied().fold(f32::NAN, f32::min);
+    let [low, median, high] = [0.1, 0.5, 0.9].map(|share| readable(seconds(model.run_times.quantile(share))));
+    let mut facts = vec![
+        ("Network", format!("a GRU of {STATE} units and two layers of {HIDDEN}; {} weights", weights(model))),
+        (
+            "Trained on",
+            format!("{} of {}, seed {}", count(description.trained_on, "job"), description.trace, description.seed),
+        ),
+        ("Their run times", format!("p10 {low}, median {median}, p90 {high}")),
+        ("Memory", format!("{} histories of users, programs and kinds of job", model.memory.histories.len())),
+        (
+            "Validation loss",
+            format!(
+                "{:.3} untrained, {best:.3} at the best of {}",
+                losses.first().unwrap_or(&best),
+                count(losses.len().saturating_sub(1), "round")
+            ),
+        ),
+    ];
+    facts.extend(Some(("Features", model.features().join(", "))).filter(|(_, names)| !names.is_empty()));
+    if let Some(SetNetworks { turnaround, training, .. }) = &model.sets {
+        let Training { optimiser, sets, stopped_by, best_epoch, .. } = training;
+        let epochs = count(training.training_errors.len().saturating_sub(1), "epoch");
+        let sizes =
+            training.hidden_sizes.iter().map(|(hidden, error)| format!("{error:.5} with {hidden} hidden units"));
+        facts.extend([
+            (
+                "Elman network",
+                format!("{}-{}-1; {} weights", turnaround.inputs(), turnaround.hidden, turnaround.weights.len()),
+            ),
+            (
+                "Its training",
+                format!(
+                    "{optimiser} on {sets} sets, stopped by {stopped_by} after {epochs}; epoch {best_epoch} was best"
+                ),
+            ),
+            ("Validation error", sizes.collect::<Vec<_>>().join(", ")),
+        ]);
+    }
+    let lines = Vec::from_iter(facts.into_iter().map(|(name, value)| format!("{name:<18}{value}")));
+    format!("{name}: a model, format {}\n{}", Model::FORMAT, lines.join("\n"))
+}
+
+pub fn json(model: &Model) -> Value {
+    let description = &model.description;
+    json!({
+        "format": JSON_FORMAT,
+        "kind": "model",
+        "model_format": Model::FORMAT,
+        "network": model.network_name(),
+        "weights": weights(model),
+        "trace": description.trace,
+        "trained_on": description.trained_on,
+        "seed": description.seed,
+        "features": model.features(),
+        "histories": model.memory.histories.len(),
+        "validation_losses": description.validation_losses,
+        "elman": model.sets.as_ref().map(|sets| {
+            let shape = json!({"layers": [sets.turnaround.inputs(), sets.turnaround.hidden, 1], "weights": sets.turnaround.weights.len()});
+            merged(shape, json!(sets.training))
+        }),
+    })
+}

@@ -1,0 +1,99 @@
+//! Schedules in the Trace Event format, which Perfetto opens: a process for each policy, and a thread for each CPU.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+use std::io::{self, Write};
+
+use serde_json::json;
+
+use crate::experiment::batch::{self, bench::Bench};
+use crate::experiment::compare::Comparison;
+use crate::experiment::stage::Stage;
+use crate::experiment::watch::{self, Slice, Window};
+use crate::policy::Stop;
+use crate::time::{MICROSECOND, decimal};
+
+struct Timeline<'a> {
+    out: &'a mut dyn Write,
+    stage: &'a Stage<'a>,
+    window: Window,
+    lane_name: &'static str,
+    process: usize,
+    named_lanes: BTreeSet<usize>,
+    slices: u64,
+}
+
+impl<'a> Timeline<'a> {
+    fn new(out: &'a mut dyn Write, stage: &'a Stage<'a>, window: Window, lane_name: &'static str) -> Self {
+        Self { out, stage, window, lane_name, process: 0, named_lanes: BTreeSet::new(), slices: 0 }
+    }
+
+    fn start(&mut self, policy: &str) -> io::Result<()> {
+        let opening = if self.process == 0 { "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[" } else { "," };
+        (self.process, self.named_lanes) = (self.process + 1, BTreeSet::new());
+        write!(
+            self.out,
+            "{opening}\n{}",
+            json!({"ph": "M", "name": "process_name", "pid": self.process, "tid": 0, "args": {"name": policy}})
+        )
+    }
+
+    fn add(&mut self, slice: Slice) -> io::Result<()> {
+        let Some(Slice { job, cpu, from, to, queue, .. }) = self.window.clip(slice) else { return Ok(()) };
+        let (pid, trace, job) = (self.process, self.stage.trace, &self.stage.scored.jobs[job]);
+        if self.named_lanes.insert(cpu) {
+            let name = format!("{} {cpu}", self.lane_name);
+            write!(
+                self.out,
+                ",\n{}",
+                json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": cpu, "args": {"name": name}})
+            )?;
+        }
+        self.slices += 1;
+        let (name, program) = (json!(trace.name_of(job)), json!(trace.declared_by(job).program));
+        let (start, length, queue) = (decimal(from, MICROSECOND), decimal(to - from, MICROSECOND), json!(queue));
+        write!(
+            self.out,
+            ",\n{{\"ph\":\"X\",\"name\":{name},\"pid\":{pid},\"tid\":{cpu},\"ts\":{start},\"dur\":{length},\"args\":{{\"program\":{program},\"queue\":{queue}}}}}"
+        )
+    }
+
+    fn finish(self) -> io::Result<()> {
+        if self.slices == 0 {
+            super::warn(super::EMPTY_WINDOW);
+        }
+        writeln!(self.out, "\n]}}")
+    }
+}
+
+pub fn of_cpus(out: &mut dyn Write, comparison: &Comparison, stage: &Stage, window: Window) -> io::Result<()> {
+    let mut timeline = Timeline::new(out, stage, window, "CPU");
+    for played in &comparison.played {
+        let mut written = timeline.start(&super::comparison::label(played, stage));
+        let add = |slice| written = std::mem::replace(&mut written, Ok(())).and_then(|()| timeline.add(slice));
+        watch::slices(&played.entrant, stage, add).map_err(io::Error::other)?;
+        written?;
+    }
+    timeline.finish()
+}
+
+/// Each job takes the lowest lane that is free, whatever its width.
+pub fn of_batch(out: &mut dyn Write, comparison: &batch::Comparison, bench: &Bench, window: Window) -> io::Result<()> {
+    let (mut timeline, origin) = (Timeline::new(out, &bench.stage, window, "lane"), watch::origin(&bench.stage));
+    for played in &comparison.played {
+        timeline.start(&super::batch::label(played))?;
+        let mut starts = Vec::from_iter(played.schedule.starts.iter().map(|start| start - origin).zip(0usize..));
+        starts.sort_unstable();
+        let (mut busy, mut free) = (BinaryHeap::new(), BTreeSet::new());
+        for (from, job) in starts {
+            while let Some(&Reverse((_, lane))) = busy.peek().filter(|Reverse((end, _))| *end <= from) {
+                busy.pop();
+                free.insert(lane);
+            }
+            let (cpu, to) = (free.pop_first().unwrap_or(busy.len()), from + bench.scored.jobs[job].run);
+            busy.push(Reverse((to, cpu)));
+            timeline.add(Slice { job, cpu, from, to, queue: None, why: Stop::Finished })?;
+        }
+    }
+    timeline.finish()
+}

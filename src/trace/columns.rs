@@ -1,0 +1,82 @@
+//! The columns of the product's CSV, and the other names that they go by.
+
+use super::heading::Heading;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Column {
+    Job,
+    Arrival,
+    Run,
+    Program,
+    User,
+    InputType,
+    InputSize,
+    Text,
+    Data,
+    Rodata,
+    Bss,
+    ProgramSize,
+    Priority,
+    IoEvery,
+    Io,
+    Storage,
+    Requested,
+    Width,
+    RecordedWait,
+}
+
+/// Starts the heading of a feature, which is then read as one without being asked for.
+pub const FEATURE_PREFIX: &str = "feature:";
+
+/// In the enum's order: the heading that is written, then those that are read, the best first.
+const HEADINGS: [(Column, &str, &[&str]); Column::COUNT] = [
+    (Column::Job, "job", &["job", "jobid", "process", "processid", "processno", "pid", "id", "jobname", "processname"]),
+    (Column::Arrival, "arrival_ms", &["arrival", "arrivaltime", "at", "submit", "submittime"]),
+    (Column::Run, "run_ms", &["run", "runtime", "burst", "bursttime", "bt", "cpuburst", "cpubursttime", "servicetime"]),
+    (Column::Program, "program", &["program"]),
+    (Column::User, "user", &["user"]),
+    (Column::InputType, "input_type", &["inputtype"]),
+    (Column::InputSize, "input_size", &["inputsize"]),
+    (Column::Text, "text", &["text"]),
+    (Column::Data, "data", &["data"]),
+    (Column::Rodata, "rodata", &["rodata"]),
+    (Column::Bss, "bss", &["bss"]),
+    (Column::ProgramSize, "program_size", &["programsize"]),
+    (Column::Priority, "priority", &["priority"]),
+    (Column::IoEvery, "io_every_ms", &["ioevery"]),
+    (Column::Io, "io_ms", &["io"]),
+    (Column::Storage, "storage", &["storage"]),
+    (Column::Requested, "requested_ms", &["requested", "requestedtime"]),
+    (Column::Width, "width", &["width"]),
+    (Column::RecordedWait, "recorded_wait_ms", &["recordedwait"]),
+];
+
+impl Column {
+    pub const COUNT: usize = Self::RecordedWait as usize + 1;
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        HEADINGS.iter().map(|&(column, ..)| column)
+    }
+
+    pub fn heading(self) -> &'static str {
+        HEADINGS[self as usize].1
+    }
+
+    /// Spelled as [`Heading::name`] is.
+    pub(super) fn names(self) -> &'static [&'static str] {
+        HEADINGS[self as usize].2
+    }
+
+    pub(super) fn headed(heading: &Heading) -> Option<Self> {
+        Self::all().find(|column| column.names().contains(&heading.name.as_str()))
+    }
+
+    pub(super) fn is_time(self) -> bool {
+        matches!(self, Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::Requested | Self::RecordedWait)
+    }
+
+    /// Whether it is part of [`crate::job::Declared`].
+    pub(super) fn is_declared(self) -> bool {
+        !matches!(self, Self::Job | Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::RecordedWait)
+    }
+}

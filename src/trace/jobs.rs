@@ -1,0 +1,122 @@
+//! A trace in memory.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use crate::job::{Arrival, Declared};
+use crate::time::{NEVER, Nanos};
+
+/// A job with the truth about it. It stays small because ten million must fit in memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Job {
+    pub arrival: Nanos,
+    /// CPU time; above zero unless the trace was read for forecasting only.
+    pub run: Nanos,
+    /// CPU time between two I/Os; 0 for a job that never blocks.
+    pub io_every: Nanos,
+    /// The length of each I/O.
+    pub io: Nanos,
+    pub known: Arrival,
+}
+
+impl Job {
+    /// A job that declares nothing and never blocks.
+    pub fn plain(row: u32, arrival: Nanos, run: Nanos) -> Self {
+        let known = Arrival { submitted: arrival, row, declared: 0 };
+        Self { arrival, run, io_every: 0, io: 0, known }
+    }
+
+    /// How often it blocks. No I/O follows the last burst.
+    pub fn io_count(&self) -> u64 {
+        self.run.saturating_sub(1).checked_div(self.io_every).unwrap_or(0)
+    }
+}
+
+/// Job names by row. Rows that are simply numbered from 1 take no memory.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Names {
+    numbered: usize,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Names {
+    /// Names the next row. An empty name stands for the row's number.
+    pub fn push(&mut self, name: &str) {
+        let is_next_number = || !name.starts_with(['0', '+']) && name.parse() == Ok(self.numbered + 1);
+        if self.ends.is_empty() && (name.is_empty() || is_next_number()) {
+            self.numbered += 1;
+        } else {
+            self.text.push_str(name);
+            self.ends.push(self.text.len());
+        }
+    }
+
+    pub fn get(&self, row: u32) -> Cow<'_, str> {
+        let stored = (row as usize).checked_sub(self.numbered).and_then(|index| {
+            let start = index.checked_sub(1).map_or(Some(&0), |before| self.ends.get(before))?;
+            self.text.get(*start..*self.ends.get(index)?)
+        });
+        stored.filter(|name| !name.is_empty()).map_or_else(|| (row + 1).to_string().into(), Cow::from)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Trace {
+    /// The file's name, for messages.
+    pub source: String,
+    /// Never empty, and sorted stably by arrival. Without recorded arrivals all are 0.
+    pub jobs: Vec<Job>,
+    pub declared: Vec<Declared>,
+    pub names: Names,
+    /// Rows that are not jobs, counted by reason, such as `no run time`.
+    pub skipped: BTreeMap<&'static str, u64>,
+    /// The headings of a CSV's columns that were not read.
+    pub ignored_columns: Vec<String>,
+    /// The names of [`Declared::features`].
+    pub features: Vec<String>,
+    /// Those that it was read with.
+    pub flags: Vec<String>,
+    /// What the reader had to assume.
+    pub doubts: Vec<String>,
+    /// Of the machine, if the file says.
+    pub processors: Option<u32>,
+    /// By row, and only up to the last that has one; `NEVER` where unknown. No forecast may use them.
+    pub(crate) waits: Vec<Nanos>,
+}
+
+impl Trace {
+    /// Such as `skipped 9 rows: incomplete last line (1), no run time (8)`; `None` if there were none.
+    pub fn skipped_rows(&self) -> Option<String> {
+        let reasons: Vec<_> = self.skipped.iter().map(|(reason, rows)| format!("{reason} ({rows})")).collect();
+        let rows: u64 = self.skipped.values().sum();
+        (rows > 0).then(|| format!("skipped {rows} row{}: {}", if rows == 1 { "" } else { "s" }, reasons.join(", ")))
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.skipped_rows().iter().chain(&self.doubts).map(|warning| format!("{}: {warning}", self.source)).collect()
+    }
+
+    pub fn declared_by(&self, job: &Job) -> &Declared {
+        &self.declared[job.known.declared as usize]
+    }
+
+    /// How long the job waited on the machine that the log is from.
+    pub fn recorded_wait(&self, job: &Job) -> Option<Nanos> {
+        self.waits.get(job.known.row as usize).copied().filter(|&wait| wait != NEVER)
+    }
+
+    /// The length of a list by row. It is the number of jobs, unless some have been taken out.
+    pub fn rows(&self) -> usize {
+        self.jobs.iter().map(|job| job.known.row as usize + 1).max().unwrap_or(0)
+    }
+
+    pub fn name_of(&self, job: &Job) -> Cow<'_, str> {
+        self.names.get(job.known.row)
+    }
+
+    /// False when there are none, or all are equal.
+    pub fn has_arrivals(&self) -> bool {
+        self.jobs.first().map(|job| job.arrival) != self.jobs.last().map(|job| job.arrival)
+    }
+}

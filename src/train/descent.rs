@@ -1,0 +1,105 @@
+//! Adam with early stopping. What is validated and kept is a running average of the weights, which is steadier.
+
+use burn::optim::{AdamWConfig, GradientsParams};
+use burn::tensor::Device;
+use indicatif::ProgressBar;
+use rand::RngExt;
+
+use super::examples::{Example, Examples};
+use super::gru::Learner;
+use crate::forecast::network::{Network, State};
+use crate::workload::Random;
+
+/// Training stops after this many rounds without a better validation loss.
+const PATIENCE: usize = 4;
+const RATE: f64 = 0.004;
+const AVERAGE_EVERY: usize = 4;
+
+pub struct Descent<'a> {
+    examples: &'a Examples,
+    batch_size: usize,
+    steps_per_round: usize,
+    random: Random,
+    average: Network,
+    states: Vec<State>,
+}
+
+type Step<'a> = dyn FnMut(f64, &[&Example], &[State]) -> Learner + 'a;
+
+impl<'a> Descent<'a> {
+    pub fn new(examples: &'a Examples, jobs: usize, untrained: Network, random: Random) -> Self {
+        let batch_size = (jobs / 16).clamp(32, 256);
+        let steps_per_round = (jobs * 3 / 2 / batch_size).clamp(24, 240);
+        Self { examples, batch_size, steps_per_round, random, states: examples.states(&untrained), average: untrained }
+    }
+
+    /// Takes a rate and a batch, and gives the weights after one step, starting from the average as it is now.
+    fn stepper(&self) -> Box<Step<'a>> {
+        let (examples, standards, device) = (self.examples, self.average.standards, Device::flex().autodiff());
+        let mut learner = Learner::new(&self.average, &device);
+        let mut optimiser = AdamWConfig::new().with_weight_decay(0.3).init();
+        Box::new(move |rate, batch, states| {
+            let gradients = learner.loss(batch, examples, states, &standards, &device).backward();
+            learner = optimiser.step(rate, learner.clone(), GradientsParams::from_grads(gradients, &learner));
+            learner.clone()
+        })
+    }
+
+    /// False when the weights have left the finite numbers.
+    fn round(&mut self, step: &mut Step, rate: f64, validation_share: f64) -> bool {
+        let share = (2.0 * AVERAGE_EVERY as f32 / self.steps_per_round as f32).max(0.06);
+        for number in 1..=self.steps_per_round {
+            let draw = |_| {
+                let part = if self.random.random_bool(validation_share) {
+                    &self.examples.validation
+                } else {
+                    &self.examples.training
+                };
+                &part[self.random.random_range(0..part.len())]
+            };
+            let learner = step(rate, &Vec::from_iter((0..self.batch_size).map(draw)), &self.states);
+            if number % AVERAGE_EVERY == 0 {
+                for (mean, latest) in self.average.layers.iter_mut().zip(learner.layers()) {
+                    mean.weight.zip_mut_with(&latest.weight, |mean, latest| *mean += share * (latest - *mean));
+                    mean.bias.zip_mut_with(&latest.bias, |mean, latest| *mean += share * (latest - *mean));
+                }
+            }
+        }
+        self.states = self.examples.states(&self.average);
+        self.average.layers.iter().all(|layer| layer.weight.iter().chain(&layer.bias).all(|weight| weight.is_finite()))
+    }
+
+    fn validation_loss(&self) -> f32 {
+        let loss =
+            |example: &Example| -f64::from(example.forecast(&self.average, &self.states).log_density(example.log_run));
+        (self.examples.checked().iter().map(loss).sum::<f64>() / self.examples.checked().len() as f64) as f32
+    }
+
+    /// The best weights, and the validation loss before training and after each round.
+    pub fn until_validation_stalls(&mut self, most_rounds: usize, progress: &ProgressBar) -> (Network, Vec<f32>) {
+        let mut step = self.stepper();
+        let mut losses = vec![self.validation_loss()];
+        let (mut best, mut best_round) = (self.average.clone(), 0);
+        progress.reset();
+        progress.set_length(most_rounds as u64);
+        for round in 1..=most_rounds {
+            let rate = RATE * (1.0 - 0.8 * round as f64 / most_rounds as f64);
+            if round - best_round > PATIENCE || !self.round(&mut step, rate, 0.0) {
+                break;
+            }
+            losses.push(self.validation_loss());
+            if losses[round] < losses[best_round] {
+                (best, best_round) = (self.average.clone(), round);
+            }
+            progress.set_message(format!("validation loss {:.3}", losses[best_round]));
+            progress.inc(1);
+        }
+        (best, losses)
+    }
+
+    /// The validation jobs are the latest, and so the most like those to come. One gentle round learns from them too.
+    pub fn catch_up(mut self, best: Network) -> Network {
+        (self.states, self.average) = (self.examples.states(&best), best.clone());
+        if self.round(&mut self.stepper(), RATE / 4.0, 0.4) { self.average } else { best }
+    }
+}

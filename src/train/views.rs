@@ -1,0 +1,96 @@
+//! Orders in which a scheduler might hear of the training jobs.
+//!
+//! A busy machine finishes short jobs first and long ones much later, and `predict` hears of no finish at all. A
+//! network trained on one tidy order would be too sure of itself in the others, so it is trained on several.
+
+use rand::seq::SliceRandom;
+
+use crate::engine::{self, Keep, Machine};
+use crate::error::Result;
+use crate::policy::{Mlfq, Table};
+use crate::time::{NEVER, Nanos, rounded};
+use crate::trace::{Job, Trace};
+use crate::workload::{Random, mean_run, offered_load, stretch};
+
+/// Indices into the jobs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum News {
+    Arrives(usize),
+    Finishes(usize),
+}
+
+/// Each job finishes after its own arrival, at the time given.
+fn in_time_order(jobs: &[Job], finish: impl Fn(usize, &Job) -> Nanos) -> Vec<News> {
+    let mut finishes: Vec<(Nanos, usize)> = jobs
+        .iter()
+        .enumerate()
+        .map(|(index, job)| (finish(index, job).max(job.arrival.saturating_add(1)), index))
+        .collect();
+    finishes.sort_unstable();
+    let mut finishes = finishes.into_iter().peekable();
+    let mut news = Vec::with_capacity(2 * jobs.len());
+    for (index, job) in jobs.iter().enumerate() {
+        while let Some((_, finished)) = finishes.next_if(|&(time, finished)| time <= job.arrival && finished < index) {
+            news.push(News::Finishes(finished));
+        }
+        news.push(News::Arrives(index));
+    }
+    news.extend(finishes.map(|(_, finished)| News::Finishes(finished)));
+    news
+}
+
+/// Every job starts as it arrives; without arrivals, each program and input runs after the one before.
+pub fn unqueued(trace: &Trace, jobs: &[Job]) -> Vec<News> {
+    match trace.has_arrivals() {
+        true => in_time_order(jobs, |_, job| job.arrival.saturating_add(job.run)),
+        false => group_by_group(&repeats(trace, jobs, 0..jobs.len())),
+    }
+}
+
+/// One CPU at load 0.8 under a blind MLFQ.
+fn congested(jobs: &[Job]) -> Result<Vec<News>> {
+    // Only the order matters, so shrinking the runs keeps a log of centuries within the clock.
+    let shrink = offered_load(jobs, 1).unwrap_or(1.0).max(1.0);
+    let shrunk = |job: &Job| Job { run: ((job.run as f64 / shrink) as Nanos).max(1), io_every: 0, ..*job };
+    let mut jobs: Vec<Job> = jobs.iter().map(shrunk).collect();
+    stretch(&mut jobs, 0.8, 1)?;
+    let mean = mean_run(&jobs);
+    let table = Table::of_quanta((-3..=3).map(|level| rounded(mean * 4f64.powi(level))));
+    let outcome = engine::replay(Mlfq::new(table), &jobs, Machine::default(), Keep::Turnarounds)?;
+    Ok(in_time_order(&jobs, |index, job| job.arrival + outcome.turnarounds[index]))
+}
+
+/// News of finishes comes only at the start of each block, and one block starts at `validation_from`.
+fn in_blocks(jobs: &[Job], validation_from: usize) -> Vec<News> {
+    let length = (jobs.len() - validation_from).max(1);
+    let to_next_block = |index: usize| length - (index + length - validation_from % length) % length;
+    in_time_order(jobs, |index, _| jobs.get(index + to_next_block(index)).map_or(NEVER, |next| next.arrival))
+}
+
+fn repeats(trace: &Trace, jobs: &[Job], among: std::ops::Range<usize>) -> Vec<Vec<usize>> {
+    let key = |&index: &usize| trace.repeat_key(&jobs[index]);
+    let mut indices: Vec<usize> = among.collect();
+    indices.sort_by_key(key);
+    indices.chunk_by(|a, b| key(a) == key(b)).map(<[usize]>::to_vec).collect()
+}
+
+/// Repeats all arrive before one finishes: a scored job never finds its own input in the memory either.
+fn group_by_group(groups: &[Vec<usize>]) -> Vec<News> {
+    let news = |group: &Vec<usize>| {
+        [News::Arrives, News::Finishes].map(|kind| group.iter().copied().map(kind).collect::<Vec<_>>())
+    };
+    groups.iter().flat_map(news).flatten().collect()
+}
+
+/// In every view, the validation jobs arrive after all the others.
+pub fn all(trace: &Trace, jobs: &[Job], validation_from: usize, random: &mut Random) -> Result<Vec<Vec<News>>> {
+    if trace.has_arrivals() {
+        return Ok(vec![unqueued(trace, jobs), congested(jobs)?, in_blocks(jobs, validation_from)]);
+    }
+    let mut parts = [0..validation_from, validation_from..jobs.len()].map(|part| repeats(trace, jobs, part));
+    let shuffled = |_| {
+        parts.iter_mut().for_each(|groups| groups.shuffle(random));
+        group_by_group(&parts.concat())
+    };
+    Ok((0..(20_000 / jobs.len()).clamp(2, 16)).map(shuffled).collect())
+}

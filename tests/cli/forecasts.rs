@@ -1,0 +1,140 @@
+use serde_json::Value;
+
+use crate::support::{Scratch, close, learnable_log, mean_turnaround, project};
+
+/// A log, and `forecast` of each scored job's run time in ms under `header`.
+fn with_forecasts(header: &str, forecast: impl Fn(f64) -> String) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("log.csv", learnable_log(1000)).ok("convert log.csv --split -o part.csv");
+    let row = |line: &str| {
+        let cells: Vec<&str> = line.split(',').collect();
+        format!("{},{}\n", cells[0], forecast(cells[2].parse().unwrap()))
+    };
+    let rows: String = scratch.read("part-scored.csv").lines().skip(1).map(row).collect();
+    scratch.write("mine.csv", format!("{header}\n{rows}"));
+    scratch
+}
+
+fn score<'a>(report: &'a Value, predictor: &str) -> &'a Value {
+    report["accuracy"].as_array().unwrap().iter().find(|score| score["predictor"] == predictor).unwrap()
+}
+
+#[test]
+fn the_split_files_hold_the_jobs_of_compare() {
+    let scratch = with_forecasts("job,estimate", |run| run.to_string());
+    assert_eq!(scratch.json("inspect part-training.csv")["jobs"], 700);
+    let srpt = |command: &str| mean_turnaround(&scratch.json(&format!("{command} --load 0.8 --policy srpt")), "srpt");
+    assert_eq!(srpt("replay part-scored.csv"), srpt("compare log.csv"));
+}
+
+#[test]
+fn external_forecasts_drive_the_policies_and_are_marked() {
+    let scratch = with_forecasts("Job,P10 (s),p50_s,p90_s", |run| {
+        [0.5, 1.25, 2.0].map(|by| (by * run / 1e3).to_string()).join(",")
+    });
+    let command = "compare log.csv --load 0.8 --forecasts mine.csv --policy all";
+    let result = scratch.json(command);
+    for policy in result["policies"].as_array().unwrap() {
+        assert_eq!(policy["external"], policy["kind"] == "learned", "{policy}");
+    }
+    for policy in ["neural-mlfq", "sprpt"] {
+        assert!(mean_turnaround(&result, policy) < 1.1 * mean_turnaround(&result, "srpt"), "{policy}");
+    }
+    assert!(scratch.ok(command).contains("neural-mlfq (external)"));
+
+    let report = scratch.json("train log.csv --forecasts mine.csv");
+    let external = score(&report, "external");
+    close(&external["median_error_factor"], 1.25, 1e-3);
+    assert_eq!((&external["coverage"], &external["jobs"]), (&1.0.into(), &300.into()));
+}
+
+#[test]
+fn true_run_times_make_an_oracle() {
+    let scratch = with_forecasts("job,estimate_ms", |run| run.to_string());
+    let result = scratch.json("replay part-scored.csv --forecasts mine.csv --policy sprpt");
+    assert_eq!(result["policies"][0]["oracle"], true);
+}
+
+#[test]
+fn faulty_forecasts_are_named() {
+    let scratch = Scratch::new();
+    scratch.write("jobs.csv", "job,run_ms\na,5\nb,6\nb,7\n");
+    for (content, message) in [
+        ("job,guess\na,1\n", "no forecast column"),
+        ("estimate\n1\n", "no `job` column"),
+        ("job,p10,p90\na,9,1\n", "mine.csv:2: job `a` has a higher quantile"),
+        ("job,estimate\na,1\na,2\n", "mine.csv:3: job `a` has a forecast already"),
+        ("job,estimate\nb,1\n", "several jobs"),
+        ("job,estimate\nz,1\n", "no forecast for a job"),
+        ("job,estimate\na,-1\n", "negative"),
+    ] {
+        let stderr = scratch.write("mine.csv", content).fails(1, "compare jobs.csv --forecasts mine.csv");
+        assert!(stderr.contains(message), "{stderr}");
+    }
+    let (_, warnings) = scratch.write("mine.csv", "job,estimate\na,1\n").both("compare jobs.csv --forecasts mine.csv");
+    assert!(warnings.contains("no forecast for 2 of 3 jobs"), "{warnings}");
+}
+
+#[test]
+fn the_guard_tames_forecasts_that_are_upside_down() {
+    let scratch = with_forecasts("job,estimate_ms", |run| (1e4 / run).to_string());
+    let result = scratch.json("compare log.csv --load 0.8 --forecasts mine.csv --policy all");
+    assert!(mean_turnaround(&result, "neural-mlfq") < 1.25 * mean_turnaround(&result, "mlfq-tuned"), "{result:#}");
+    assert!(mean_turnaround(&result, "sprpt") > 1.5 * mean_turnaround(&result, "mlfq-tuned"));
+    let text = scratch.ok("compare log.csv --load 0.8 --forecasts mine.csv --policy sprpt");
+    assert!(text.contains("loses: it raises mean turnaround"), "{text}");
+}
+
+#[test]
+fn max_wait_ends_starvation() {
+    let short = |job: usize| format!("{},10,short\n", job * 10);
+    let scratch = Scratch::new();
+    scratch.write(
+        "jobs.csv",
+        format!("arrival_ms,run_ms,program\n0,1000,long\n{}", String::from_iter((0..999).map(short))),
+    );
+    scratch.write(
+        "mine.csv",
+        format!("job,estimate\n1,900\n{}", String::from_iter((2..=1000).map(|job| format!("{job},11\n")))),
+    );
+    let worst = |options: &str| {
+        let result = scratch.json(&format!("replay jobs.csv --forecasts mine.csv --policy neural-mlfq{options}"));
+        result["policies"][0]["max_turnaround_s"].clone()
+    };
+    close(&worst(""), 10.99, 1e-9);
+    close(&worst(":max_wait=2s"), 3.0, 1e-9);
+}
+
+#[test]
+fn the_network_beats_its_rivals_and_is_calibrated() {
+    let report = Scratch::new().json(&format!("train {}", project("data/pro-log.csv")));
+    let network = score(&report, "network");
+    close(&network["coverage"], 0.8, 0.0625);
+    for rival in ["mean of last two", "program's histogram"] {
+        assert!(network["log_likelihood"].as_f64() > score(&report, rival)["log_likelihood"].as_f64());
+        assert!(network["median_error_factor"].as_f64() < score(&report, rival)["median_error_factor"].as_f64());
+    }
+}
+
+#[test]
+fn the_ablation_finds_what_a_trace_was_built_on() {
+    // Program sizes alone give these run times, within 10%.
+    let row = |job: u32| {
+        let program = job % 30;
+        format!(
+            "{},p{program},{}\n",
+            1.3f64.powi(program as i32) * (1.0 + f64::from(job / 30) / 100.0),
+            1000 * (program + 1).pow(2)
+        )
+    };
+    let scratch = Scratch::new();
+    scratch.write("sized.csv", format!("run_ms,program,text\n{}", String::from_iter((0..300).map(row))));
+    let unseen = &scratch.json("ablate sized.csv")["unseen_programs"];
+    close(&unseen["rank_correlations"]["text"], 1.0, 1e-9);
+    assert!(unseen["interval_95"][0].as_f64() > Some(0.0), "{unseen:#}");
+
+    let result = scratch.write("log.csv", learnable_log(1000)).json("ablate log.csv --load 0.8");
+    assert_eq!(result["not_tried"][0], "without ELF sizes");
+    let without_size = result["variants"].as_array().unwrap().iter().find(|row| row["variant"] == "without input size");
+    assert!(without_size.unwrap()["change"].as_f64() > Some(0.2), "{result:#}");
+}

@@ -1,0 +1,18 @@
+//! The commands, run as a user runs them. One binary, because each links the whole product.
+
+mod batch;
+mod compare;
+mod forecasts;
+mod generate;
+mod manual;
+mod models;
+mod ostep;
+mod paper;
+#[cfg(target_os = "linux")]
+mod profile;
+mod readers;
+mod reports;
+mod run;
+mod support;
+mod sweep;
+mod traces;
