@@ -1,0 +1,82 @@
+"""The emulator beside its peers, and how its cost grows."""
+
+import time
+from functools import partial
+from pathlib import Path
+
+import simpy_mlfq
+from timing import TARGET, Figures, best_of, product, run
+
+MLFQ = "mlfq:quanta=500ms/1s/2s"
+JOBS = 5_000_000
+SIMPY_JOBS = 100_000
+
+
+def check(mean_turnaround: float, policy: str) -> None:
+    """Both sides must compute the same thing. In M/M/1 every blind policy has the mean of FCFS."""
+    expected = 2.3528 if policy == "srpt" else 5.0
+    if abs(mean_turnaround / expected - 1) > 0.1:
+        raise SystemExit(f"{policy}: mean turnaround {mean_turnaround}, but theory says {expected}")
+
+
+def streamed(policy: str) -> float:
+    result = product("generate", "--jobs", JOBS, "--load", 0.8, "--replay", policy, "--json")
+    check(result.json()["policies"][0]["mean_turnaround_s"], policy)
+    return result.seconds / JOBS
+
+
+def queueing_sim(policy: str) -> float:
+    seconds, mean = map(float, run(TARGET / "peer/release/queueing-sim-peer", policy, JOBS).output.split())
+    check(mean, policy)
+    return seconds / JOBS
+
+
+def on_simpy() -> float:
+    start = time.perf_counter()
+    check(simpy_mlfq.mean_turnaround(SIMPY_JOBS), "mlfq")
+    return (time.perf_counter() - start) / SIMPY_JOBS
+
+
+def speed(scratch: Path) -> Figures:
+    trace, stored = scratch / "speed.csv", 1_000_000
+    product("generate", "--jobs", stored, "-o", trace)
+    cost = best_of(
+        9,
+        {
+            "fcfs": partial(streamed, "fcfs"),
+            "queueing_sim_fcfs": partial(queueing_sim, "fcfs"),
+            "srpt": partial(streamed, "srpt"),
+            "queueing_sim_srpt": partial(queueing_sim, "srpt"),
+            "mlfq": partial(streamed, MLFQ),
+            "simpy_mlfq": on_simpy,
+            "mlfq_from_a_file": lambda: product("replay", trace, "--policy", MLFQ).seconds / stored,
+        },
+    )
+    ratios = {
+        "fcfs_vs_queueing_sim": cost["queueing_sim_fcfs"] / cost["fcfs"],
+        "srpt_vs_queueing_sim": cost["queueing_sim_srpt"] / cost["srpt"],
+        "mlfq_vs_simpy": cost["simpy_mlfq"] / cost["mlfq"],
+    }
+    return {"ratios": ratios, "jobs_per_s": {name: 1 / seconds for name, seconds in cost.items()}}
+
+
+def growth(scratch: Path) -> Figures:
+    model, table = scratch / "growth.safetensors", scratch / "growth.toml"
+    policies = ["fcfs", "rr", "las", "mlfq", "mlfq:boost=100ms", "gittins", "sprpt", "neural-mlfq", "sjf", "srpt"]
+    policies += ["neural-mlfq:max_wait=20s", f"mlfq:table={table}"]
+    ratios = {}
+    for load in (0.8, 1.5):
+        traces = {jobs: scratch / f"growth-{jobs}.csv" for jobs in (100_000, 1_000_000)}
+        for jobs, trace in traces.items():
+            product("generate", "--jobs", jobs, "--load", load, "--sizes", "lognormal", "-o", trace)
+        product("train", traces[100_000], "-o", model)
+        product("tune", traces[100_000], "-o", table)
+        for policy in policies:
+            few, many = (
+                min(product("replay", trace, "--policy", policy, "--model", model).seconds for _ in range(2))
+                for trace in traces.values()
+            )
+            ratios[f"{policy.replace(f'mlfq:table={table}', 'mlfq-tuned')} at load {load}"] = many / few
+    product("generate", "--jobs", 10_000_000, "-o", scratch / "large.csv")
+    memory = product("replay", scratch / "large.csv", "--policy", "mlfq").megabytes
+    return {"time_for_ten_times_the_jobs": ratios, "megabytes": {"replay_of_ten_million_jobs": memory}}

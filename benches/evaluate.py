@@ -1,0 +1,35 @@
+"""Rewrites the measured tables of the docs. All sections take about ten minutes on two cores."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import clusters
+import learning
+import maste
+
+SECTIONS = [
+    learning.headline,
+    learning.accuracy,
+    learning.guard,
+    learning.ablation,
+    learning.grid,
+    maste.paper,
+    clusters.batch,
+    clusters.features,
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/evaluate", description=__doc__)
+    parser.add_argument("sections", nargs="*", default="all", choices=[*(one.__name__ for one in SECTIONS), "all"])
+    chosen = parser.parse_args().sections
+    with tempfile.TemporaryDirectory() as scratch:
+        for section in SECTIONS:
+            if section.__name__ in chosen or "all" in chosen:
+                print(section.__name__, flush=True)
+                section(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""Tables in the docs that a script keeps current. Each stands between `<!-- name -->` and `<!-- end -->`."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from timing import ROOT
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def fill(page: str, name: str, content: str) -> None:
+    path = ROOT / page
+    block = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    text, found = block.subn(lambda match: f"{match[1]}{content}\n{match[2]}", path.read_text())
+    if found != 1:
+        raise SystemExit(f"{page} has no block `{name}`")
+    draft = path.with_suffix(".draft")
+    draft.write_text(text)
+    draft.replace(path)
+
+
+def with_interval(share: float, interval: Sequence[float]) -> str:
+    return f"{share:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"

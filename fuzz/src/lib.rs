@@ -1,0 +1,95 @@
+//! What the fuzz targets check. The product's parsers are compiled in by path, which spares the fuzzer a build of burn.
+#![allow(dead_code, unused_imports)]
+
+#[path = "../../src/elf.rs"]
+mod elf;
+#[path = "../../src/error.rs"]
+mod error;
+#[path = "../../src/files.rs"]
+mod files;
+#[path = "../../src/forecast/mod.rs"]
+mod forecast;
+#[path = "../../src/job.rs"]
+mod job;
+#[path = "../../src/options.rs"]
+mod options;
+#[path = "../../src/policy/mod.rs"]
+mod policy;
+#[path = "../../src/time.rs"]
+mod time;
+#[path = "../../src/trace/mod.rs"]
+mod trace;
+
+use clap::ValueEnum;
+use forecast::{Distribution, Forecaster, Guard, Model};
+use trace::{ReadOptions, Trace};
+
+fn two_jobs() -> Trace {
+    trace::read_from(
+        "jobs",
+        &b"job,run_ms,program,input_size\n1,5,quick_sort,1000\n2,7,quick_sort,9\n"[..],
+        &ReadOptions::default(),
+    )
+    .unwrap()
+}
+
+/// Whatever reads must be sound, and must survive `convert`.
+fn check(data: &[u8], options: &ReadOptions) {
+    let Ok(found) = trace::read_from("input", data, options) else { return };
+    assert!(found.jobs.is_sorted_by_key(|job| job.arrival) && found.jobs.iter().all(|job| job.run > 0));
+    let mut written = Vec::new();
+    trace::write_csv(&mut written, &found, &found.jobs).unwrap();
+    let again = trace::read_from("written", &written[..], &ReadOptions::default()).unwrap();
+    let times = |trace: &Trace| Vec::from_iter(trace.jobs.iter().map(|job| (job.arrival, job.run)));
+    assert_eq!(times(&again), times(&found));
+}
+
+pub fn trace(format: &str, data: &[u8]) {
+    check(data, &ReadOptions { format: ValueEnum::from_str(format, false).ok(), ..ReadOptions::default() });
+    check(data, &ReadOptions::default());
+}
+
+pub fn mapped_csv(data: &[u8]) {
+    let columns = ["arrival=a", "start=b", "end=c"].map(|mapping| mapping.parse().unwrap()).into();
+    check(
+        &[b"a;b;c;d\n", data].concat(),
+        &ReadOptions { columns, features: vec!["d".to_owned()], ..ReadOptions::default() },
+    );
+}
+
+pub fn forecasts(data: &[u8]) {
+    if let Ok(external) = trace::forecasts::read_from("input", data, &two_jobs()) {
+        let guard = Guard::new(&external.run_times());
+        external.by_row.iter().flatten().for_each(|forecast| _ = guard.outlook(forecast));
+    }
+}
+
+/// A model that loads must also forecast.
+pub fn model(data: &[u8]) {
+    let (Ok(model), jobs) = (Model::from_bytes(data), two_jobs()) else { return };
+    let (mut forecaster, guard) = (Forecaster::new(&model, &jobs.declared), Guard::new(&model.run_times));
+    let bands = policy::Bands::fit_to(&guard, model.sample.iter().take(3), 0);
+    for job in &jobs.jobs {
+        let ticket = forecaster.arrive(job.known);
+        let forecast = forecaster.forecast(&ticket);
+        assert!(forecast.quantile(0.5) > 0 && bands.place(&guard.outlook(&forecast).survival, 0).1 > 0);
+        forecaster.finish(&ticket, job.run);
+    }
+}
+
+pub fn elf(data: &[u8]) {
+    _ = elf::sections(data);
+}
+
+pub fn settings(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    if let Ok(table) = policy::Table::from_toml(&text) {
+        assert_eq!(policy::Table::from_toml(&table.to_string()).ok(), Some(table));
+    }
+    _ = (
+        options::Options::parse(&text),
+        text.parse().map(|mapping| ReadOptions { columns: vec![mapping], ..ReadOptions::default() }),
+        time::parse(&text),
+    );
+    _ = (trace::command::CommandLine::parse(&text), trace::commands::read_from("input", data));
+}
