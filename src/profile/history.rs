@@ -1,10 +1,9 @@
 //! A Pro-log that grows a row at a time, and that several runs may share.
 
-use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::pro_log::{self, COLUMNS, Row};
+use super::pro_log::{self, COLUMNS, Row, locked};
 use crate::error::{Context, Result};
 use crate::trace::{self, ReadOptions, Trace};
 
@@ -13,12 +12,6 @@ pub struct History {
     /// Starts each row's name, since numbers could clash with another run's.
     run: String,
     rows: u64,
-}
-
-/// Opened afresh each time, since `profile --append` replaces the file.
-fn locked(path: &Path) -> io::Result<File> {
-    let file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
-    file.lock().map(|()| file)
 }
 
 impl History {
@@ -54,5 +47,27 @@ impl History {
             file.write_all(&text.into_inner().map_err(io::Error::other)?).inspect_err(|_| _ = file.set_len(length))
         };
         write().at(format_args!("cannot write {}", self.path.display()))
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_row_is_lost_while_a_profile_is_appended() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("history.csv");
+        let row = || Row { declared: Default::default(), cpu: 1_000_000, wall: 1_000_000, peak_kib: None, io: None };
+        let (mut history, _) = History::open(&path).unwrap();
+        let mut rows = 30;
+        std::thread::scope(|scope| {
+            let profiles = scope.spawn(|| (0..30).for_each(|_| pro_log::save(&path, true, &[row()]).unwrap()));
+            while !profiles.is_finished() && rows < 2000 {
+                history.append(&row()).unwrap();
+                rows += 1;
+            }
+        });
+        assert_eq!(std::fs::read_to_string(&path).unwrap().lines().count(), 1 + rows);
     }
 }

@@ -1,7 +1,7 @@
 //! Writing a Pro-log, new or extended.
 
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use csv::{ByteRecord, ReaderBuilder, Terminator, Trim, WriterBuilder};
@@ -60,7 +60,21 @@ pub fn check_place(path: &Path, append: bool) -> Result<()> {
     Ok(())
 }
 
+/// Keeps other writers out until it is dropped.
+pub(super) fn locked(path: &Path) -> io::Result<File> {
+    loop {
+        let file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+        file.lock()?;
+        // The writer that we waited for may have replaced the file.
+        if same_file::Handle::from_file(file.try_clone()?)? == same_file::Handle::from_path(path)? {
+            return Ok(file);
+        }
+    }
+}
+
 pub fn save(path: &Path, append: bool, rows: &[Row]) -> Result<()> {
+    // No history can grow in a file that cannot be locked, so the rows are saved anyway.
+    let _lock = append.then(|| locked(path));
     // Read again, to keep what was added while the programs ran.
     let earlier = earlier(path, append)?;
     let has_priorities = earlier.has_priorities || rows.iter().any(|row| row.declared.priority.is_some());
