@@ -3,7 +3,7 @@
 from pathlib import Path
 from statistics import geometric_mean
 
-from pages import fill, table, with_interval
+from pages import fill, reduction, reduction_against, table
 from timing import SHARED, Word, ask, log
 
 AIMED_AT = ["KTH", "CTC", "HPC2N"]
@@ -33,8 +33,7 @@ def batch(_scratch: Path) -> None:
 
     groups = {**{name: [name] for name in results}, "First three, geometric mean": AIMED_AT}
     rows = [[f"`{policy}`", *(cell(names, policy) for names in groups.values())] for policy in POLICIES]
-    gains = (result["gain"] for result in results.values())
-    cuts = (f"{with_interval(gain['reduction'], gain['interval_95'])} against `{gain['against']}`" for gain in gains)
+    cuts = (reduction_against(result["gain"]) for result in results.values())
     fill("docs/results.md", "batch", table(["Policy", *groups], [*rows, ["Gain of `neural-easy`", *cuts, ""]]))
 
 
@@ -57,7 +56,7 @@ def features(scratch: Path) -> None:
         score = ask("train", *trace, *flags, "-o", scratch / "model")["accuracy"][0]
         gain = ask("compare", *trace, *flags, "--load", 0.8, "--model", scratch / "model")["gain"]
         accuracy = [f"{score['log_likelihood']:.2f}", f"×{score['median_error_factor']:.2f}"]
-        rows.append([given, *accuracy, with_interval(gain["reduction"], gain["interval_95"])])
+        rows.append([given, *accuracy, reduction(gain)])
     fill(
         "docs/results.md",
         "features",

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean, mean, median
 from typing import Any
 
-from pages import fill, table, with_interval
+from pages import fill, reduction_against, table
 from timing import PRO_LOG, Word, ask, log, product
 
 PAGE = "docs/results.md"
@@ -32,17 +32,13 @@ def compare(path: Path, policies: list[str], *flags: Word) -> tuple[dict[str, An
     return {policy["policy"]: policy for policy in result["policies"]}, result["gain"]
 
 
-def gain_cell(gain: Any) -> str:
-    return f"{with_interval(gain['reduction'], gain['interval_95'])} against `{gain['against']}`"
-
-
 def headline(scratch: Path) -> None:
     policies = ["fcfs", "mlfq", TUNED, "gittins", "sprpt", LEARNED]
     results = {
         name: compare(trace(name), policies, "--load", 0.8, "--model", trained(scratch, name)[0]) for name in TRACES
     }
     ratios = {name: [played[policy]["over_srpt"] for policy in policies] for name, (played, _) in results.items()}
-    rows = [[name, *(f"{ratio:.2f}" for ratio in ratios[name]), gain_cell(results[name][1])] for name in TRACES]
+    rows = [[name, *(f"{ratio:.2f}" for ratio in ratios[name]), reduction_against(results[name][1])] for name in TRACES]
     means = [geometric_mean(column) for column in zip(*(ratios[name] for name in LOGS), strict=True)]
     rows.insert(len(LOGS), ["Geometric mean", *(f"{value:.2f}" for value in means), ""])
     fill(PAGE, "headline", table(["Trace", *policies, "Reduction (95% interval)"], rows))
@@ -56,7 +52,9 @@ def grid(scratch: Path) -> None:
         played, gain = compare(trace(name), [LEARNED, TUNED], *flags, "--model", trained(scratch, name)[0])
         keys = ("mean_turnaround_s", "p99_turnaround_s", "max_turnaround_s")
         shares = (f"{played[LEARNED][key] / played[TUNED][key]:.2f}" for key in keys)
-        rows.append([name, str(cpus), str(load), cost, f"{played[LEARNED]['over_srpt']:.2f}", *shares, gain_cell(gain)])
+        rows.append(
+            [name, str(cpus), str(load), cost, f"{played[LEARNED]['over_srpt']:.2f}", *shares, reduction_against(gain)]
+        )
     header = ["Trace", "CPUs", "Load", "Switch", "÷ SRPT", "Mean", "p99", "Worst job", "Reduction (95% interval)"]
     fill(PAGE, "grid", table(header, rows))
 

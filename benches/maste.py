@@ -3,16 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from pages import fill, table, with_interval
+from pages import fill, reduction, table
 from timing import PRO_LOG, Word, ask, best_of, product
 
 PAGE = "docs/paper.md"
 POLICIES = ["dtq-rnn", "dtq-rnn:proposals=random", "dtq-rnn:proposals=random,rounds=10", "neural-mlfq"]
 OPPONENTS = ["dtq", "mlfq", "mlfq-tuned"]
-
-
-def cell(gain: Any) -> str:
-    return with_interval(gain["reduction"], gain["interval_95"])
 
 
 def errors(score: Any) -> list[str]:
@@ -22,12 +18,12 @@ def errors(score: Any) -> list[str]:
 def paper(scratch: Path) -> None:
     flags = [*(f"--policy={policy}" for policy in POLICIES), *(f"--against={policy}" for policy in OPPONENTS)]
     gains = {(gain["policy"], gain["against"]): gain for gain in ask("compare", "--together", 9, *flags)["gains"]}
-    rows = [[f"`{policy}`", *(cell(gains[policy, other]) for other in OPPONENTS)] for policy in POLICIES]
+    rows = [[f"`{policy}`", *(reduction(gains[policy, other]) for other in OPPONENTS)] for policy in POLICIES]
     fill(PAGE, "reductions", table(["Policy", *(f"Against `{other}`" for other in OPPONENTS)], rows))
 
     found = ask("paper")
     searched = [row for row in found["reductions"] if (row["policy"], row["against"]) == ("dtq-rnn", "dtq")]
-    rows = [[f"`dtq-rnn` against `dtq`, {row['programs']} programs", cell(row)] for row in searched]
+    rows = [[f"`dtq-rnn` against `dtq`, {row['programs']} programs", reduction(row)] for row in searched]
     correlations = ", ".join(f"{name} {value:+.2f}" for name, value in found["rank_correlations"].items())
     rows.append(["Rank correlation of a set's gain with its deviation of", correlations])
     fill(PAGE, "experiment", table(["Figure", "Value"], rows))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from timing import ROOT
 
@@ -21,5 +22,10 @@ def fill(page: str, name: str, content: str) -> None:
     draft.replace(path)
 
 
-def with_interval(share: float, interval: Sequence[float]) -> str:
-    return f"{share:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"
+def reduction(gain: Any) -> str:
+    low, high = gain["interval_95"]
+    return f"{gain['reduction']:.1%} ({low:.1%} to {high:.1%})"
+
+
+def reduction_against(gain: Any) -> str:
+    return f"{reduction(gain)} against `{gain['against']}`"
