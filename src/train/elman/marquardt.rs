@@ -1,9 +1,8 @@
 //! Levenberg-Marquardt: Gauss-Newton steps, damped until one lowers the error.
 
-use faer::linalg::solvers::Solve;
-use faer::{Col, Mat, Side};
-use ndarray::Array1;
+use ndarray::{Array1, Array2};
 
+use super::cholesky::{Cholesky, gram};
 use super::{Lesson, mean_squared_error};
 use crate::forecast::Elman;
 
@@ -11,40 +10,44 @@ const DAMPING_FACTOR: f64 = 3.0;
 const DAMPING: std::ops::Range<f64> = 1e-9..1e10;
 
 /// The Jacobian, a row for each answer, and by how much each answer falls short.
-pub fn linearise(network: &Elman, lessons: &[Lesson]) -> (Mat<f64>, Col<f64>) {
-    let (mut rows, mut misses) = (Vec::new(), Vec::new());
+pub fn linearise(network: &Elman, lessons: &[Lesson]) -> (Array2<f64>, Array1<f64>) {
+    let (mut gradients, mut misses) = (Vec::new(), Vec::new());
     for lesson in lessons {
         let steps = network.run(&lesson.inputs);
         for (step, target) in (lesson.first_answer()..).zip(&lesson.targets) {
-            rows.push(network.gradient(&steps[..=step]));
+            gradients.extend(network.gradient(&steps[..=step]));
             misses.push(target - steps[step].output);
         }
     }
-    (Mat::from_fn(rows.len(), network.weights.len(), |row, weight| rows[row][weight]), misses.into_iter().collect())
+    let shape = (misses.len(), network.weights.len());
+    (Array2::from_shape_vec(shape, gradients).expect("a gradient has a number for each weight"), misses.into())
 }
 
 /// For a damping μ, the x that minimises |Jx − r|² + μ|x|². It factors the smaller of JJᵀ and JᵀJ.
-fn solver<'a>(jacobian: &'a Mat<f64>, misses: &'a Col<f64>) -> impl Fn(f64) -> Option<Array1<f64>> + 'a {
+fn solver<'a>(jacobian: &'a Array2<f64>, misses: &'a Array1<f64>) -> impl Fn(f64) -> Option<Array1<f64>> + 'a {
     let is_wide = jacobian.nrows() < jacobian.ncols();
-    let square = if is_wide { jacobian * jacobian.transpose() } else { jacobian.transpose() * jacobian };
+    let square = gram(if is_wide { jacobian.view() } else { jacobian.t() });
+    let transposed_times = |vector: &Array1<f64>| {
+        let mut product = Array1::zeros(jacobian.ncols());
+        jacobian.rows().into_iter().zip(vector).for_each(|(row, &factor)| product.scaled_add(factor, &row));
+        product
+    };
     move |damping| {
         let mut damped = square.clone();
-        (0..damped.nrows()).for_each(|index| damped[(index, index)] += damping);
-        let factors = damped.llt(Side::Lower).ok()?;
-        let step = if is_wide {
-            jacobian.transpose() * factors.solve(misses)
-        } else {
-            factors.solve(jacobian.transpose() * misses)
-        };
-        Some(step.iter().copied().collect())
+        damped.diag_mut().mapv_inplace(|value| value + damping);
+        let factor = Cholesky::factor(damped)?;
+        Some(match is_wide {
+            true => transposed_times(&factor.solve(misses.clone())),
+            false => factor.solve(transposed_times(misses)),
+        })
     }
 }
 
 /// The weights of a linear fit. `None` if the rows are not finite.
 pub fn least_squares(rows: &[Vec<f64>], targets: &[f64]) -> Option<Array1<f64>> {
-    let matrix = Mat::from_fn(rows.len(), rows.first()?.len(), |row, column| rows[row][column]);
+    let matrix = Array2::from_shape_vec((rows.len(), rows.first()?.len()), rows.concat()).ok()?;
     // The slight damping settles columns that repeat one another.
-    solver(&matrix, &targets.iter().copied().collect())(1e-6)
+    solver(&matrix, &targets.to_vec().into())(1e-6)
 }
 
 /// Each call is one epoch. It leaves the weights alone if no step lowers the error.
@@ -53,7 +56,7 @@ pub fn epochs(lessons: &[Lesson]) -> impl FnMut(&mut Elman) {
     let mut damping = lessons.len() as f64;
     move |network| {
         let (jacobian, misses) = linearise(network, lessons);
-        let (step, error) = (solver(&jacobian, &misses), misses.squared_norm_l2() / misses.nrows() as f64);
+        let (step, error) = (solver(&jacobian, &misses), misses.dot(&misses) / misses.len() as f64);
         while damping < DAMPING.end {
             let trial = step(damping).map(|step| Elman { weights: &network.weights + step, ..network.clone() });
             if let Some(better) = trial.filter(|trial| mean_squared_error(trial, lessons) < error) {

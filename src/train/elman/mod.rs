@@ -1,6 +1,7 @@
 //! Training an Elman network: the choice of its size, and the paper's three stopping rules.
 
 mod adam;
+mod cholesky;
 mod marquardt;
 
 use ndarray::Array1;
@@ -149,7 +150,7 @@ mod tests {
                 marquardt::linearise(&nudged, &lessons).1
             };
             let slopes = (misses(-1e-6) - misses(1e-6)) / 2e-6;
-            assert!((slopes - jacobian.col(weight)).norm_max() < 1e-8, "weight {weight}");
+            assert!((slopes - jacobian.column(weight)).iter().all(|miss| miss.abs() < 1e-8), "weight {weight}");
         }
     }
 
