@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use rustix::io::retry_on_intr;
+use rustix::process::{WaitId, WaitIdOptions, waitid};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::blocking::Usage;
@@ -110,10 +112,8 @@ impl Runner {
 fn time_until_exit(child: Pid, start: Instant) -> io::Result<(Nanos, Nanos)> {
     let queued = || schedstat("thread-self").map_or(0, |(_, queued)| queued);
     let queued_before = queued();
-    let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
-    let (id, flags) = (child.as_raw() as libc::id_t, libc::WEXITED | libc::WNOWAIT);
-    // SAFETY: `info` is valid for writing.
-    retry(|| unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), flags) })?;
+    let id = rustix::process::Pid::from_raw(child.as_raw()).ok_or(io::ErrorKind::NotFound)?;
+    retry_on_intr(|| waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
     let wall = start.elapsed().as_nanos() as Nanos;
     Ok((wall, queued().saturating_sub(queued_before)))
 }
@@ -129,19 +129,16 @@ pub fn cpu_time(used: &libc::rusage) -> Nanos {
 pub fn reap(child: Pid, flags: libc::c_int) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
     let mut status = 0;
     let mut used = MaybeUninit::<libc::rusage>::zeroed();
-    // SAFETY: both pointers are valid for writing.
-    let reaped = retry(|| unsafe { libc::wait4(child.as_raw(), &raw mut status, flags, used.as_mut_ptr()) })?;
+    let reaped = loop {
+        // Neither nix nor rustix has `wait4`, which alone tells what one child used.
+        // SAFETY: both pointers are valid for writing.
+        match Errno::result(unsafe { libc::wait4(child.as_raw(), &raw mut status, flags, used.as_mut_ptr()) }) {
+            Err(Errno::EINTR) => {}
+            result => break result?,
+        }
+    };
     // SAFETY: `rusage` holds only integers, so zeroes and whatever the kernel wrote are both valid.
     Ok((reaped > 0).then(|| (ExitStatus::from_raw(status), unsafe { used.assume_init() })))
-}
-
-fn retry(mut system_call: impl FnMut() -> libc::c_int) -> io::Result<libc::c_int> {
-    loop {
-        match Errno::result(system_call()) {
-            Err(Errno::EINTR) => {}
-            result => return Ok(result?),
-        }
-    }
 }
 
 /// A thread's time on a CPU, and its time queuing for one. Only Linux tells.

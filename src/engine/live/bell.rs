@@ -73,6 +73,7 @@ fn ignores_hangups() -> bool {
     change_action(SIGHUP, |_| {}).sa_sigaction == libc::SIG_IGN
 }
 
+/// nix can only replace an action whole, and rustix has no safe way to touch one.
 fn change_action(signal: libc::c_int, change: impl FnOnce(&mut libc::sigaction)) -> libc::sigaction {
     // SAFETY: all zeroes are a valid `sigaction`, and the handler that is written back is the one that was read.
     unsafe {

@@ -319,7 +319,7 @@ impl<P, F> Drop for Runner<'_, P, F> {
         let handles = Vec::from_iter(self.started.values_mut().flat_map(|job| job.handles(now, &mut self.watchdog)));
         for signal in [Signal::SIGTERM, Signal::SIGKILL] {
             let now = self.now();
-            handles.iter().filter(|_| signal == Signal::SIGKILL).for_each(|handle| handle.signal(signal));
+            handles.iter().filter(|_| signal == Signal::SIGKILL).for_each(Handle::kill);
             self.started.values_mut().for_each(|job| job.signal(signal, now, &mut self.watchdog));
             while (!self.started.is_empty() || handles.iter().any(Handle::is_alive)) && self.now() < now + GRACE {
                 std::thread::sleep(Duration::from_nanos(SOONEST_LOOK));

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::io::Read;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, kill};
 use nix::time::{clock_getcpuclockid, clock_gettime};
 use nix::unistd::Pid;
+use rustix::process::{PidfdFlags, pidfd_open, pidfd_send_signal};
 
 use crate::time::{Nanos, SECOND};
 
@@ -92,20 +93,14 @@ pub struct Handle(OwnedFd);
 
 impl Handle {
     pub fn of(pid: Pid) -> Option<Self> {
-        // SAFETY: it takes no pointers.
-        let descriptor = unsafe { libc::syscall(libc::SYS_pidfd_open, pid.as_raw(), 0) };
-        // SAFETY: the descriptor is new, and ours alone.
-        (descriptor >= 0).then(|| Self(unsafe { OwnedFd::from_raw_fd(descriptor as i32) }))
+        pidfd_open(rustix::process::Pid::from_raw(pid.as_raw())?, PidfdFlags::empty()).ok().map(Self)
     }
 
     pub fn is_alive(&self) -> bool {
         poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) != Ok(1)
     }
 
-    pub fn signal(&self, signal: Signal) {
-        // SAFETY: the pointer may be null.
-        unsafe {
-            libc::syscall(libc::SYS_pidfd_send_signal, self.0.as_raw_fd(), signal as i32, std::ptr::null::<u8>(), 0)
-        };
+    pub fn kill(&self) {
+        _ = pidfd_send_signal(&self.0, rustix::process::Signal::KILL);
     }
 }
