@@ -4,8 +4,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::flags;
-use crate::engine::live::{self, Ending, Limits, Measured};
-use crate::engine::{MOST_CPUS, Machine};
+use crate::engine::live::{Ending, Limits, Measured};
+use crate::engine::{MOST_CPUS, Machine, live};
 use crate::error::{Result, fail, misuse};
 use crate::experiment::live::{Batch, Findings, entrant, io};
 use crate::experiment::registry::Request;
@@ -14,9 +14,11 @@ use crate::files::write_atomically;
 use crate::forecast::Model;
 use crate::options::up_to;
 use crate::profile::{History, Row};
-use crate::report::{self, count};
-use crate::time::{self, NEVER, Nanos};
+use crate::report::count;
+use crate::time::{NEVER, Nanos};
 use crate::trace::commands;
+use crate::train::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};
+use crate::{report, time};
 
 /// Each started job holds two pipes, and most systems allow 1024.
 const MOST_STARTED: usize = 400;
@@ -91,6 +93,9 @@ pub fn run(args: &Args) -> Result<()> {
     let mut warnings = Vec::from_iter(stands_in.then(|| {
         format!("{} has no history to learn from, so this run is a plain MLFQ; --history FILE keeps one", request.label)
     }));
+    if learns && args.model.is_none() && batch.is_worth_training() && !CAN_FIT_WEIGHTS {
+        warnings.push(format!("the forecasts rest on the history's averages alone, because {HOW_TO_GET_TRAINING}"));
+    }
     warnings.iter().for_each(report::warn);
     let warned = warnings.len();
 

@@ -9,8 +9,8 @@ use crate::forecast::{Average, Distribution, Quantiles, Recent, log_seconds, pro
 use crate::metrics::quantile;
 use crate::time::Nanos;
 use crate::trace::{External, Job, Trace};
-use crate::train::views::{self, News};
-use crate::train::{rehearse, run_times};
+use crate::train::views::{News, rehearse};
+use crate::train::{run_times, views};
 
 /// Densities are averaged over this much log time on each side, so that exact repeats earn no endless likelihood.
 const TOLERANCE: f32 = 0.02;

@@ -2,10 +2,11 @@
 
 use indicatif::ProgressBar;
 
+use super::entrant::Entrant;
+use super::predictor::Supplied;
 use super::registry::Request;
 use super::split::Split;
 use super::stage::{Setup, Stage};
-use super::{Entrant, Supplied};
 use crate::engine::live::{Ending, Limits, Measured, Tally, Task};
 use crate::engine::{Keep, Outcome, batch};
 use crate::error::{Error, Result};
@@ -14,9 +15,10 @@ use crate::job::Declared;
 use crate::metrics::Summary;
 use crate::profile::Io;
 use crate::time::{MILLISECOND, MINUTE, Nanos};
-use crate::trace::commands::{self, Command};
-use crate::trace::{Job, Trace};
-use crate::train::{self, LEAST_JOBS, Recipe};
+use crate::trace::commands::Command;
+use crate::trace::{Job, Trace, commands};
+use crate::train;
+use crate::train::{CAN_FIT_WEIGHTS, LEAST_JOBS, Recipe};
 use crate::workload::mean_run;
 
 const TOP_QUANTUM: Nanos = 50 * MILLISECOND;
@@ -56,9 +58,13 @@ impl Batch {
         self.earlier >= LEAST_JOBS
     }
 
+    pub fn is_worth_training(&self) -> bool {
+        mean_run(&self.trace.jobs[..self.earlier]) * self.jobs().len() as f64 > WORTH_TRAINING as f64
+    }
+
     pub fn learn(&self, seed: u64, progress: &ProgressBar) -> Result<Model> {
         let history = &self.trace.jobs[..self.earlier];
-        let fits_weights = mean_run(history) * self.jobs().len() as f64 > WORTH_TRAINING as f64;
+        let fits_weights = CAN_FIT_WEIGHTS && self.is_worth_training();
         let mut model = train::train(&self.trace, history, Recipe { fits_weights, ..Recipe::new(seed) }, progress)?;
         // Validation is on inputs that are new, whereas batches repeat themselves.
         model.description.advantage = model.description.advantage.max(Guard::PRESUMED_ADVANTAGE);

@@ -20,7 +20,7 @@ pub mod split;
 pub mod stage;
 pub mod streamed;
 pub mod sweep;
-#[cfg(test)]
+#[cfg(all(test, feature = "train"))]
 mod tests;
 pub mod tune;
 pub mod warnings;

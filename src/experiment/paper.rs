@@ -9,11 +9,12 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::entrant::Entrant;
+use super::predictor::Supplied;
 use super::registry::Request;
 use super::sets::{SetScore, add_networks};
 use super::split::Split;
 use super::stage::{Setup, Stage};
-use super::{Entrant, Supplied};
 use crate::engine::Keep;
 use crate::error::{Result, fail};
 use crate::forecast::sets::SET;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
+use super::part::{Arrivals, Part};
 use super::predictor::{Predictor, Supplied};
 use super::stage::Setup;
-use super::{Arrivals, Part};
-use crate::engine::{self, Keep};
+use crate::engine;
+use crate::engine::Keep;
 use crate::error::Result;
 use crate::forecast::sets::{Member, SET, SetNetworks};
 use crate::forecast::{Distribution, Forecast, Given, Model};

@@ -2,7 +2,8 @@
 
 use crate::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles};
 use crate::trace::{External, Job, Trace};
-use crate::train::{SAMPLE, rehearse};
+use crate::train::SAMPLE;
+use crate::train::views::rehearse;
 
 /// Where forecasts come from, when nothing is to be trained.
 #[derive(Clone, Copy)]

@@ -3,9 +3,11 @@
 use ndarray::Array1;
 use rand::SeedableRng;
 
+use super::predictor::{Predictor, Supplied};
+use super::shipped;
 use super::stage::Stage;
-use super::{Predictor, Supplied, shipped};
-use crate::engine::{self, Keep, Machine};
+use crate::engine;
+use crate::engine::{Keep, Machine};
 use crate::error::Result;
 use crate::forecast::sets::{Member, SetNetworks, mean_burst, set_inputs};
 use crate::forecast::{Distribution, Elman, Feed, Forecast, Forecaster, Model, Quantiles, log_seconds};
@@ -15,8 +17,9 @@ use crate::oracle::TrueBursts;
 use crate::policy::{Dtq, Rules};
 use crate::trace::{Job, Trace};
 use crate::train::elman::{Course, fit, least_squares};
-use crate::train::rehearse;
-use crate::train::sets::{self, Prospect, SHOWN_RULES, draw_set, members};
+use crate::train::sets;
+use crate::train::sets::{Prospect, SHOWN_RULES, draw_set, members};
+use crate::train::views::rehearse;
 use crate::workload::{Random, mean_io, mean_run};
 
 const SCORED_SETS: usize = 300;

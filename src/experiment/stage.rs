@@ -4,15 +4,16 @@ use std::sync::OnceLock;
 
 use indicatif::ProgressBar;
 
+use super::part::{Arrivals, Part};
 use super::predictor::{Predictor, Supplied};
 use super::split::Split;
 use super::tune::{Tuned, tune};
-use super::{Arrivals, Part};
 use crate::engine::Machine;
 use crate::error::{Error, Result};
 use crate::forecast::{Feed, Model, Quantiles};
 use crate::trace::{External, Job, Trace};
-use crate::train::{self, Recipe};
+use crate::train;
+use crate::train::Recipe;
 use crate::workload::{mean_run, offered_load};
 
 #[derive(Debug, Clone, Copy)]

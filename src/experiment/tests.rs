@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use rand::{RngExt, SeedableRng};
 
-use super::Entrant;
+use super::entrant::Entrant;
 use super::registry::{Listed, Request};
 use super::stage::{Setup, Stage};
-use crate::engine::{self, Event, Keep, Machine, Observer, naive};
+use crate::engine;
+use crate::engine::{Event, Keep, Machine, Observer, naive};
 use crate::job::Declared;
 use crate::policy::Stop;
 use crate::time::Nanos;

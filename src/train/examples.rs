@@ -1,11 +1,10 @@
 //! What the network is asked during training, made by the same code that asks it in a replay.
 
 use super::views::News;
-use crate::forecast::Mixture;
 use crate::forecast::features::{self, FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
-use crate::forecast::log_seconds;
 use crate::forecast::memory::{Lens, Memory, Recall};
 use crate::forecast::network::{Network, STATE, Standards, State};
+use crate::forecast::{Mixture, log_seconds};
 use crate::trace::{Job, Trace};
 
 /// The step that stands for an empty history. Its state is zero.
@@ -79,6 +78,11 @@ impl Examples {
     /// The validation examples that are worth the time to score.
     pub fn checked(&self) -> &[Example] {
         &self.validation[..self.validation.len().min(20_000)]
+    }
+
+    pub fn validation_loss(&self, network: &Network, states: &[State]) -> f32 {
+        let loss = |example: &Example| -f64::from(example.forecast(network, states).log_density(example.log_run));
+        (self.checked().iter().map(loss).sum::<f64>() / self.checked().len() as f64) as f32
     }
 
     /// A feature that never varied, or was never known, gets no say.

@@ -3,8 +3,10 @@
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
-use super::elman::{Course, Lesson, Optimiser, fit};
-use crate::engine::{self, Keep, Machine};
+use super::elman::lesson::Lesson;
+use super::elman::{Course, Optimiser, fit};
+use crate::engine;
+use crate::engine::{Keep, Machine};
 use crate::error::Result;
 use crate::forecast::sets::{Member, SET, mean_burst, showings};
 use crate::forecast::{Distribution, Elman, Forecast};

@@ -5,8 +5,10 @@
 
 use rand::seq::SliceRandom;
 
-use crate::engine::{self, Keep, Machine};
+use crate::engine;
+use crate::engine::{Keep, Machine};
 use crate::error::Result;
+use crate::forecast::{Forecaster, Mixture};
 use crate::policy::{Mlfq, Table};
 use crate::time::{NEVER, Nanos, rounded};
 use crate::trace::{Job, Trace};
@@ -93,4 +95,23 @@ pub fn all(trace: &Trace, jobs: &[Job], validation_from: usize, random: &mut Ran
         group_by_group(&parts.concat())
     };
     Ok((0..(20_000 / jobs.len()).clamp(2, 16)).map(shuffled).collect())
+}
+
+/// Takes the forecaster through `jobs` as if none had to queue, and shows each job's index and its forecast on arrival.
+pub fn rehearse(forecaster: &mut Forecaster, trace: &Trace, jobs: &[Job], mut see: impl FnMut(usize, Mixture)) {
+    let mut tickets = rustc_hash::FxHashMap::default();
+    for news in unqueued(trace, jobs) {
+        match news {
+            News::Arrives(index) => {
+                let ticket = forecaster.arrive(jobs[index].known);
+                see(index, forecaster.forecast(&ticket));
+                tickets.insert(index, ticket);
+            }
+            News::Finishes(index) => {
+                if let Some(ticket) = tickets.remove(&index) {
+                    forecaster.finish(&ticket, jobs[index].run);
+                }
+            }
+        }
+    }
 }

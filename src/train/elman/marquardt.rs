@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 
 use super::cholesky::{Cholesky, gram};
-use super::{Lesson, mean_squared_error};
+use super::lesson::{Lesson, mean_squared_error};
 use crate::forecast::Elman;
 
 const DAMPING_FACTOR: f64 = 3.0;

@@ -5,9 +5,9 @@ use burn::tensor::Device;
 use indicatif::ProgressBar;
 use rand::RngExt;
 
-use super::examples::{Example, Examples};
 use super::gru::Learner;
 use crate::forecast::network::{Network, State};
+use crate::train::examples::{Example, Examples};
 use crate::workload::Random;
 
 /// Training stops after this many rounds without a better validation loss.
@@ -15,7 +15,7 @@ const PATIENCE: usize = 4;
 const RATE: f64 = 0.004;
 const AVERAGE_EVERY: usize = 4;
 
-pub struct Descent<'a> {
+struct Descent<'a> {
     examples: &'a Examples,
     batch_size: usize,
     steps_per_round: usize,
@@ -26,8 +26,24 @@ pub struct Descent<'a> {
 
 type Step<'a> = dyn FnMut(f64, &[&Example], &[State]) -> Learner + 'a;
 
+/// The best weights on the validation jobs, the validation losses, and the weights after any catching up.
+pub fn descend(
+    examples: &Examples,
+    jobs: usize,
+    start: Network,
+    rounds: usize,
+    catches_up: bool,
+    random: Random,
+    progress: &ProgressBar,
+) -> (Network, Vec<f32>, Network) {
+    let mut descent = Descent::new(examples, jobs, start, random);
+    let (best, losses) = descent.until_validation_stalls(rounds, progress);
+    let latest = if catches_up { descent.catch_up(best.clone()) } else { best.clone() };
+    (best, losses, latest)
+}
+
 impl<'a> Descent<'a> {
-    pub fn new(examples: &'a Examples, jobs: usize, untrained: Network, random: Random) -> Self {
+    fn new(examples: &'a Examples, jobs: usize, untrained: Network, random: Random) -> Self {
         let batch_size = (jobs / 16).clamp(32, 256);
         let steps_per_round = (jobs * 3 / 2 / batch_size).clamp(24, 240);
         Self { examples, batch_size, steps_per_round, random, states: examples.states(&untrained), average: untrained }
@@ -69,16 +85,10 @@ impl<'a> Descent<'a> {
         self.average.layers.iter().all(|layer| layer.weight.iter().chain(&layer.bias).all(|weight| weight.is_finite()))
     }
 
-    fn validation_loss(&self) -> f32 {
-        let loss =
-            |example: &Example| -f64::from(example.forecast(&self.average, &self.states).log_density(example.log_run));
-        (self.examples.checked().iter().map(loss).sum::<f64>() / self.examples.checked().len() as f64) as f32
-    }
-
     /// The best weights, and the validation loss before training and after each round.
-    pub fn until_validation_stalls(&mut self, most_rounds: usize, progress: &ProgressBar) -> (Network, Vec<f32>) {
+    fn until_validation_stalls(&mut self, most_rounds: usize, progress: &ProgressBar) -> (Network, Vec<f32>) {
         let mut step = self.stepper();
-        let mut losses = vec![self.validation_loss()];
+        let mut losses = vec![self.examples.validation_loss(&self.average, &self.states)];
         let (mut best, mut best_round) = (self.average.clone(), 0);
         progress.reset();
         progress.set_length(most_rounds as u64);
@@ -87,7 +97,7 @@ impl<'a> Descent<'a> {
             if round - best_round > PATIENCE || !self.round(&mut step, rate, 0.0) {
                 break;
             }
-            losses.push(self.validation_loss());
+            losses.push(self.examples.validation_loss(&self.average, &self.states));
             if losses[round] < losses[best_round] {
                 (best, best_round) = (self.average.clone(), round);
             }
@@ -98,7 +108,7 @@ impl<'a> Descent<'a> {
     }
 
     /// The validation jobs are the latest, and so the most like those to come. One gentle round learns from them too.
-    pub fn catch_up(mut self, best: Network) -> Network {
+    fn catch_up(mut self, best: Network) -> Network {
         (self.states, self.average) = (self.examples.states(&best), best.clone());
         if self.round(&mut self.stepper(), RATE / 4.0, 0.4) { self.average } else { best }
     }

@@ -6,10 +6,10 @@ use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::{Device, Tensor};
 use ndarray::{ArrayView1, ArrayView2, Axis, s};
 
-use super::Lesson;
+use super::tensors::{linear, tensor, values};
 use crate::forecast::Elman;
 use crate::forecast::network::Dense;
-use crate::train::tensors::{linear, tensor, values};
+use crate::train::elman::lesson::Lesson;
 
 const RATE: f64 = 0.005;
 
@@ -61,7 +61,7 @@ impl Learner {
 }
 
 /// Each call is one epoch.
-pub fn epochs<'a>(untrained: &Elman, lessons: &'a [Lesson]) -> impl FnMut(&mut Elman) + use<'a> {
+pub fn adam_epochs<'a>(untrained: &Elman, lessons: &'a [Lesson]) -> impl FnMut(&mut Elman) + use<'a> {
     let device = Device::flex().autodiff();
     let (mut learner, mut optimiser) = (Learner::new(untrained, &device), AdamConfig::new().init());
     move |network| {
@@ -73,8 +73,8 @@ pub fn epochs<'a>(untrained: &Elman, lessons: &'a [Lesson]) -> impl FnMut(&mut E
 
 #[cfg(test)]
 mod tests {
-    use super::super::{mean_squared_error, tests::echoes, untrained};
     use super::*;
+    use crate::train::elman::lesson::{echoes, mean_squared_error, untrained};
 
     #[test]
     fn the_replay_computes_what_burn_does() {

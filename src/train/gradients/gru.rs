@@ -7,11 +7,11 @@ use burn::tensor::activation::{log_softmax, relu};
 use burn::tensor::{Device, Tensor};
 use ndarray::{Array1, Array2, Axis, concatenate};
 
-use super::examples::{Example, Examples, NO_STEP};
 use super::tensors::{linear, tensor, values};
 use crate::forecast::Mixture;
 use crate::forecast::features::{FEATURES, RECURRENT, STEP_INPUTS};
 use crate::forecast::network::{Dense, Network, STATE, Standards, State};
+use crate::train::examples::{Example, Examples, NO_STEP};
 
 /// Gradients flow back through this many of a history's latest steps, from the state that the whole history led to.
 /// That lets a batch hold unrelated jobs, and a job have several histories.
@@ -118,16 +118,16 @@ impl Learner {
 mod tests {
     use rand::{RngExt, SeedableRng};
 
-    use super::super::examples::Step;
     use super::*;
     use crate::forecast::features::Query;
+    use crate::train::examples::Step;
     use crate::workload::Random;
 
     #[test]
     fn the_replay_computes_what_burn_does() {
         let mut random = Random::seed_from_u64(1);
         let standards = Standards { least: [-2.0; _], most: [2.0; _], mean: [0.1; _], factor: [0.5; _] };
-        let mut network = super::super::untrained(standards, &mut random);
+        let mut network = crate::train::weights::untrained(standards, &mut random);
         let mut number = || random.random_range(-1.0..1.0f32);
         for layer in &mut network.layers {
             layer.weight.mapv_inplace(|weight| weight + 0.1 * number());

@@ -1,0 +1,53 @@
+//! The GRU's weights: where they start, and fitting them if this build can.
+
+use indicatif::ProgressBar;
+use ndarray::{Array1, Array2};
+use rand::RngExt;
+
+use super::examples::Examples;
+use crate::forecast::network::{Dense, LAYERS, Network, Standards};
+use crate::workload::Random;
+
+/// Whether this build has burn.
+pub const CAN_FIT_WEIGHTS: bool = cfg!(feature = "train");
+pub const HOW_TO_GET_TRAINING: &str =
+    "this build cannot train the network; install turnaround again without --no-default-features";
+
+pub struct Weights {
+    /// They have not learned from the validation jobs, so those can calibrate them.
+    pub validated: Network,
+    /// What the model keeps.
+    pub latest: Network,
+    /// On the validation jobs, before training and after each round.
+    pub losses: Vec<f32>,
+}
+
+/// At most `rounds` of descent on examples from `jobs` jobs. `catches_up` adds one that includes the validation jobs.
+#[cfg_attr(not(feature = "train"), expect(unused_variables))]
+pub fn fit_weights(
+    examples: &Examples,
+    jobs: usize,
+    rounds: usize,
+    catches_up: bool,
+    mut random: Random,
+    progress: &ProgressBar,
+) -> Weights {
+    let start = untrained(examples.standards(), &mut random);
+    #[cfg(feature = "train")]
+    let (validated, losses, latest) =
+        super::gradients::descend(examples, jobs, start, rounds, catches_up, random, progress);
+    #[cfg(not(feature = "train"))]
+    let (validated, losses, latest) =
+        (start.clone(), vec![examples.validation_loss(&start, &examples.states(&start))], start);
+    Weights { validated, latest, losses }
+}
+
+/// The output layer starts at zero, so the untrained network forecasts the first guess.
+pub fn untrained(standards: Standards, random: &mut Random) -> Network {
+    let layers = LAYERS.map(|(name, inputs, outputs)| {
+        let reach = if name == "head.output" { 0.0 } else { (3.0 / inputs as f32).sqrt() };
+        let weight = Array2::from_shape_simple_fn((inputs, outputs), || reach * random.random_range(-1.0..1.0f32));
+        Dense { weight, bias: Array1::zeros(outputs) }
+    });
+    Network { layers, standards }
+}
