@@ -29,7 +29,8 @@ macro_rules! misuse {
     ($($message:tt)*) => { return Err($crate::error::Error::Usage(format!($($message)*))) };
 }
 
-pub(crate) use {fail, misuse};
+pub(crate) use fail;
+pub(crate) use misuse;
 
 /// Says where another library's error happened.
 pub trait Context<T> {

@@ -23,6 +23,7 @@ mod options;
 mod oracle;
 mod policy;
 mod profile;
+mod random;
 mod report;
 mod time;
 mod trace;

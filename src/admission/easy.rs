@@ -1,7 +1,9 @@
 //! EASY backfilling: the first blocked job gets a reservation, and others may start if they do not delay it.
 
+use super::estimates::{Estimates, Guess};
+use super::floor::Floor;
+use super::interface::{Admission, Ask, Occasion};
 use super::line::{Line, Waiting};
-use super::{Admission, Ask, Estimates, Floor, Guess, Occasion};
 use crate::job::put;
 use crate::time::Nanos;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Ask;
+use super::interface::Ask;
 use crate::job::{Arrival, Declared};
 use crate::time::{MINUTE, Nanos, SECOND, seconds};
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Ask, Estimates, Guess};
+use super::estimates::{Estimates, Guess};
+use super::interface::Ask;
 use crate::forecast::{Bursts, Distribution, Feed, Forecast, log_seconds};
 use crate::job::{Arrival, Slot};
 use crate::time::{MINUTE, Nanos, seconds};

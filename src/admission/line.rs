@@ -1,6 +1,6 @@
 //! Waiting jobs in order. They are kept in blocks, so that a search skips those in which no job can be wanted.
 
-use super::Need;
+use super::floor::Need;
 use crate::time::{NEVER, Nanos};
 
 const MOST_IN_BLOCK: usize = 128;

@@ -1,8 +1,10 @@
 //! Taylor's resource allocation (1973): a knapsack over the waiting jobs, whose weights may adapt.
 
+use super::floor::{Floor, Need};
+use super::interface::{Admission, Ask, Occasion};
 use super::knapsack::knapsack;
+use super::learning::{Adaptation, Weights};
 use super::line::{Line, Waiting};
-use super::{Adaptation, Admission, Ask, Floor, Need, Occasion, Weights};
 use crate::job::Arrival;
 use crate::time::Nanos;
 

@@ -13,7 +13,8 @@ use crate::experiment::stage::Setup;
 use crate::experiment::warnings;
 use crate::files::{write_atomically, write_text};
 use crate::options::positive_number;
-use crate::report::{self, batch, html::pages};
+use crate::report::html::pages;
+use crate::report::{self, batch};
 use crate::trace::ReadOptions;
 
 /// Replay jobs that hold processors or storage until they end: backfilling, and Taylor's learning machine

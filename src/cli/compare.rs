@@ -10,7 +10,8 @@ use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::stage::Stage;
 use crate::experiment::{shipped, warnings};
 use crate::files::{write_atomically, write_text};
-use crate::report::{self, html::pages};
+use crate::report::html::pages;
+use crate::report::{self};
 use crate::trace::ReadOptions;
 
 /// Train on a trace's earlier jobs, and replay the later ones under fixed and learned policies

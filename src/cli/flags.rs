@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::engine::{EVENT_BUDGET, Keep, MOST_CPUS, Machine, Outcome};
+use crate::engine::{EVENT_BUDGET, Job, Keep, MOST_CPUS, Machine, Outcome};
 use crate::error::{Result, misuse};
 use crate::experiment::Supplied;
 use crate::experiment::stage::Setup;
@@ -12,7 +12,7 @@ use crate::forecast::Model;
 use crate::options::{positive_number, up_to};
 use crate::report;
 use crate::time::{self, Nanos};
-use crate::trace::{self, External, Job, ReadOptions, Trace};
+use crate::trace::{self, External, ReadOptions, Trace};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]

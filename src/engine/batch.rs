@@ -6,12 +6,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Outcome;
+use super::job::Job;
+use super::outcome::Outcome;
 use crate::admission::{Admission, Ask, Floor, Need, Occasion};
 use crate::error::{Error, Result, fail};
 use crate::oracle::Sight;
 use crate::time::{NEVER, Nanos};
-use crate::trace::Job;
 
 /// When each job starts. `asks` go with `jobs`, and each fits `capacity`.
 pub fn replay<A: Admission<Sees: Sight>>(

@@ -3,13 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{BATCH, Event, Keep, Machine, Observer, Outcome, Source, over_budget};
+use super::job::Job;
+use super::machine::{Machine, over_budget};
+use super::observer::{Event, Observer};
+use super::outcome::{Keep, Outcome};
+use super::source::{BATCH, Source};
 use crate::error::{Result, fail};
 use crate::job::{Slot, put};
 use crate::oracle::Sight;
 use crate::policy::{Policy, Stop, Turn};
 use crate::time::{NEVER, Nanos};
-use crate::trace::Job;
 
 const NOBODY: usize = usize::MAX;
 

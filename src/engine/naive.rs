@@ -1,9 +1,9 @@
 //! An emulator that visits every tick and every job, written from the documented rules to check the real one.
 
-use super::Machine;
+use super::job::Job;
+use super::machine::Machine;
 use crate::oracle::Sight;
 use crate::policy::{Policy, Stop};
-use crate::trace::Job;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Schedule {

@@ -10,13 +10,13 @@ use super::accuracy::{self, Score, Tally};
 use super::compare::{Gain, Played, gain_of, play};
 use super::registry::Request;
 use super::stage::{Setup, Stage};
-use crate::engine::{Keep, Machine};
+use crate::engine::{Job, Keep, Machine};
 use crate::error::Result;
 use crate::forecast::{Forecaster, Omitted, log_seconds};
 use crate::job::Sections;
 use crate::metrics::{interval, quantile, rank_correlation};
 use crate::time::{Nanos, rounded};
-use crate::trace::{Job, Trace};
+use crate::trace::Trace;
 use crate::train::{Recipe, train};
 
 const FOLDS: usize = 5;

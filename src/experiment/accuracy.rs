@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::predictor::Predictor;
+use crate::engine::Job;
 use crate::forecast::{Average, Distribution, Quantiles, Recent, log_seconds, program_numbers};
 use crate::metrics::quantile;
 use crate::time::Nanos;
-use crate::trace::{External, Job, Trace};
+use crate::trace::{External, Trace};
 use crate::train::views::{News, rehearse};
 use crate::train::{run_times, views};
 

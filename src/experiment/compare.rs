@@ -4,15 +4,15 @@ use rand::SeedableRng;
 use rand::seq::index;
 use rayon::prelude::*;
 
+use super::entrant::Entrant;
+use super::part::{Arrivals, Part};
 use super::registry::{HOSTED, Kind, Request};
 use super::stage::Stage;
-use super::{Arrivals, Entrant, Part};
-use crate::engine::{Keep, Outcome};
+use crate::engine::{Job, Keep, Outcome};
 use crate::error::{Error, Result};
-use crate::metrics::Summary;
-use crate::metrics::interval::{self, BLOCKS, HALVES};
-use crate::trace::Job;
-use crate::workload::Random;
+use crate::metrics::interval::{BLOCKS, HALVES};
+use crate::metrics::{Summary, interval};
+use crate::random::Random;
 
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 
+use super::entrant::Entrant;
+use super::sets;
 use super::settings::Settings;
 use super::stage::Stage;
-use super::{Entrant, sets};
 use crate::error::{Error, Result};
 use crate::forecast::{Bursts, Feed};
 use crate::options::{Options, one_of, up_to, yes_or_no};
 use crate::oracle::{Sight, TrueBursts};
 use crate::policy::{AdaptiveRr, Dtq, Middle, Policy, Proposals, Rules, Table};
-use crate::workload::Random;
+use crate::random::Random;
 
 pub const DTQ_KEYS: &[&str] = &["bursts", "set", "queues", "priorities", "highest"];
 pub const SEARCH_KEYS: &[&str] = &["bursts", "set", "queues", "priorities", "highest", "proposals", "rounds"];

@@ -1,12 +1,11 @@
 //! A policy that has been fitted, and can be replayed any number of times.
 
 use super::stage::Stage;
-use crate::engine::{self, Keep, Machine, Outcome, Source};
+use crate::engine::{self, Job, Keep, Machine, Outcome, Source};
 use crate::error::Result;
 use crate::oracle::{AnyPolicy, Sight};
 use crate::policy::{Policy, Table};
 use crate::time::Nanos;
-use crate::trace::Job;
 
 /// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
 pub(super) trait Fresh: Send + Sync {

@@ -6,8 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::compare::Played;
+use super::entrant::Entrant;
 use super::stage::Stage;
-use super::{Entrant, watch};
+use super::watch;
 use crate::engine::Event;
 use crate::error::{Result, fail};
 use crate::forecast::{Bursts, Distribution};

@@ -27,5 +27,5 @@ pub mod warnings;
 pub mod watch;
 
 pub use entrant::Entrant;
-pub use part::{Arrivals, Part};
+pub use part::Arrivals;
 pub use predictor::{Predictor, Supplied};

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::engine::Outcome;
+use crate::engine::{Job, Outcome};
 use crate::error::Result;
-use crate::trace::Job;
 use crate::workload::{poisson_stream, stretch};
 
 #[derive(Debug, Clone, Copy, PartialEq)]

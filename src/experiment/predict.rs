@@ -9,16 +9,17 @@ use super::part::{Arrivals, Part};
 use super::predictor::{Predictor, Supplied};
 use super::stage::Setup;
 use crate::engine;
-use crate::engine::Keep;
+use crate::engine::{Job, Keep};
 use crate::error::Result;
 use crate::forecast::sets::{Member, SET, SetNetworks};
 use crate::forecast::{Distribution, Forecast, Given, Model};
 use crate::metrics::quantile;
 use crate::policy::{Bands, Deal, Proposals, Ranked};
+use crate::random::Random;
 use crate::time::{Nanos, SECOND};
-use crate::trace::{Job, Trace};
+use crate::trace::Trace;
 use crate::train::sets::SHOWN_RULES;
-use crate::workload::{Random, mean_io};
+use crate::workload::mean_io;
 
 /// The samples together replay about this many jobs.
 const SAMPLED_JOBS: usize = 400_000;

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Entrant;
-use super::dynamic::{self, DTQ_KEYS, SEARCH_KEYS};
+use Listed::{Always, InSets, OnRequest};
+
+use super::dynamic;
+use super::dynamic::{DTQ_KEYS, SEARCH_KEYS};
+use super::entrant::Entrant;
 use super::settings::{Estimator, Settings};
 use super::stage::Stage;
 use crate::error::{Result, misuse};
@@ -12,7 +15,6 @@ use crate::options::Options;
 use crate::oracle;
 use crate::policy::{Bands, Fcfs, Hosted, Las, Middle, Mlfq, Ranked, RoundRobin, Scheduler, Shortest, Table};
 use crate::time::{Nanos, rounded};
-use Listed::{Always, InSets, OnRequest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,7 +7,7 @@ use super::predictor::{Predictor, Supplied};
 use super::shipped;
 use super::stage::Stage;
 use crate::engine;
-use crate::engine::{Keep, Machine};
+use crate::engine::{Job, Keep, Machine};
 use crate::error::Result;
 use crate::forecast::sets::{Member, SetNetworks, mean_burst, set_inputs};
 use crate::forecast::{Distribution, Elman, Feed, Forecast, Forecaster, Model, Quantiles, log_seconds};
@@ -15,12 +15,13 @@ use crate::job::Declared;
 use crate::metrics::quantile;
 use crate::oracle::TrueBursts;
 use crate::policy::{Dtq, Rules};
-use crate::trace::{Job, Trace};
+use crate::random::Random;
+use crate::trace::Trace;
 use crate::train::elman::{Course, fit, least_squares};
 use crate::train::sets;
 use crate::train::sets::{Prospect, SHOWN_RULES, draw_set, members};
 use crate::train::views::rehearse;
-use crate::workload::{Random, mean_io, mean_run};
+use crate::workload::{mean_io, mean_run};
 
 const SCORED_SETS: usize = 300;
 /// The proposer's sets are drawn from this many training jobs.

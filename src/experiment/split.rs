@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::trace::{Job, Trace};
+use crate::engine::Job;
+use crate::trace::Trace;
 
 pub const DEFAULT_HOLDOUT: f64 = 0.3;
 /// A smaller trace is scored whole.

@@ -2,11 +2,11 @@
 
 use super::registry::Request;
 use super::stage::{Setup, Stage};
-use crate::engine::{self, BATCH, Source};
+use crate::engine::{self, BATCH, Job, Source};
 use crate::error::{Result, misuse};
 use crate::job::Declared;
 use crate::metrics::Means;
-use crate::trace::{Job, Trace};
+use crate::trace::Trace;
 use crate::workload::synthetic::Synthetic;
 
 /// Policies are fitted to a separate draw of this many jobs.

@@ -8,12 +8,12 @@ use super::entrant::Entrant;
 use super::registry::{Listed, Request};
 use super::stage::{Setup, Stage};
 use crate::engine;
-use crate::engine::{Event, Keep, Machine, Observer, naive};
+use crate::engine::{Event, Job, Keep, Machine, Observer, naive};
 use crate::job::Declared;
 use crate::policy::Stop;
+use crate::random::Random;
 use crate::time::Nanos;
-use crate::trace::{Job, Trace};
-use crate::workload::Random;
+use crate::trace::Trace;
 
 const VARIANTS: [&str; 13] = [
     "all",

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Part;
-use crate::engine::{self, Keep, Machine};
+use super::part::Part;
+use crate::engine;
+use crate::engine::{Keep, Machine};
 use crate::error::{Error, Result};
 use crate::metrics::quantile;
 use crate::policy::{Mlfq, Table};

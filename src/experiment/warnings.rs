@@ -1,10 +1,12 @@
 //! Reasons to doubt a result.
 
+use super::part::Arrivals;
+use super::predictor::Supplied;
 use super::stage::Stage;
-use super::{Arrivals, Supplied};
+use crate::engine::Job;
 use crate::forecast::{Distribution, Model};
 use crate::time::{readable, seconds};
-use crate::trace::{External, Job, Trace};
+use crate::trace::{External, Trace};
 
 /// Run times this many times longer or shorter than a model's are another kind of work.
 const UNLIKE_FACTOR: f64 = 10.0;

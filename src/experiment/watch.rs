@@ -1,8 +1,9 @@
 //! A replay as unbroken stretches of work, for charts and timelines.
 
-use super::Entrant;
+use super::entrant::Entrant;
 use super::stage::Stage;
-use crate::engine::{self, Event, Observer};
+use crate::engine;
+use crate::engine::{Event, Observer};
 use crate::error::Result;
 use crate::policy::Stop;
 use crate::time::{DAY, NEVER, Nanos, parse};

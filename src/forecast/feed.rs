@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Bursts;
+use super::bursts::Bursts;
 use super::distribution::{Distribution, Forecast};
 use super::forecaster::Forecaster;
 use super::memory::Ticket;

@@ -1,5 +1,6 @@
 //! Forecasts of run times, made from what jobs declare and from the jobs that have finished.
 
+mod bursts;
 mod container;
 mod curve;
 mod distribution;
@@ -18,6 +19,7 @@ pub mod sets;
 mod simd;
 mod survival;
 
+pub use bursts::Bursts;
 pub use container::looks_like_model;
 pub use distribution::{Distribution, Forecast, Mixture, Quantiles, log_seconds};
 pub use elman::Elman;
@@ -29,16 +31,3 @@ pub use model::{Declares, Description, Model};
 pub use outlook::{Blind, Given, Guard, Learned, Outlooks};
 pub use recent::{Average, Recent, program_numbers};
 pub use survival::{Grid, Survival};
-
-use crate::job::Slot;
-use crate::time::Nanos;
-
-/// A source of one estimated run time for each job.
-pub trait Bursts {
-    /// What it needs to know of a job.
-    type Sees;
-
-    fn estimate(&mut self, slot: Slot, job: Self::Sees) -> Nanos;
-
-    fn finished(&mut self, _slot: Slot, _run: Nanos) {}
-}

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Bursts;
+use super::bursts::Bursts;
 use crate::job::{Arrival, Declared, Slot, put};
 use crate::time::Nanos;
 

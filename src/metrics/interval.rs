@@ -64,7 +64,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::workload::Random;
+    use crate::random::Random;
 
     #[test]
     fn t_values_are_those_of_the_table() {

@@ -1,6 +1,6 @@
 //! Policies of every type behind one.
 
-use super::Sight;
+use super::view::Sight;
 use crate::job::{Arrival, Slot};
 use crate::policy::{Place, Policy, Stop, Turn};
 use crate::time::Nanos;

@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use super::deal::{Deal, Rules};
-use super::{Place, Policy, Stop, Turn};
+use super::interface::{Place, Policy, Stop, Turn};
 use crate::forecast::sets::Member;
 use crate::forecast::{Bursts, Elman};
 use crate::job::{Arrival, Declared, Slot, put};

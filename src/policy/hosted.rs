@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Policy, Stop, Turn};
-use crate::forecast::{self, Bursts, Distribution, Feed, log_seconds};
+use super::interface::{Policy, Stop, Turn};
+use crate::forecast;
+use crate::forecast::{Bursts, Distribution, Feed, log_seconds};
 use crate::job::{Arrival, Slot, put};
 use crate::time::{NEVER, Nanos};
 

@@ -1,5 +1,6 @@
+use super::interface::{Place, Policy, Stop, Turn};
 use super::queues::Queues;
-use super::{Place, Policy, Stop, Table, Turn};
+use super::table::Table;
 use crate::job::{Arrival, Slot, put};
 use crate::time::{NEVER, Nanos};
 

@@ -7,6 +7,7 @@ mod dtq;
 mod fcfs;
 mod heap;
 mod hosted;
+mod interface;
 mod las;
 mod mlfq;
 mod queues;
@@ -21,76 +22,10 @@ pub use deal::{Deal, Rules};
 pub use dtq::{Dtq, Proposals};
 pub use fcfs::Fcfs;
 pub use hosted::{Hosted, Job, Scheduler};
+pub use interface::{Place, Policy, Stop, Turn};
 pub use las::Las;
 pub use mlfq::Mlfq;
 pub use ranked::Ranked;
 pub use round_robin::RoundRobin;
 pub use shortest::Shortest;
 pub use table::{Level, Table};
-
-use crate::job::Slot;
-use crate::time::{NEVER, Nanos};
-
-/// Why a job left its CPU. When several hold at once, the later one here is reported.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
-    /// Handed back before a timer, an arrival or a wake-up; if picked again, it keeps its CPU.
-    Preempted,
-    Expired,
-    Blocked,
-    Finished,
-}
-
-/// A job, and the most CPU time that it may use before the policy hears of it again (above zero).
-#[derive(Debug, Clone, Copy)]
-pub struct Turn {
-    pub slot: Slot,
-    pub slice: Nanos,
-}
-
-/// Where a job stands in a policy with queues.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Place {
-    /// 0 is the top.
-    pub queue: usize,
-    pub quantum_used: Nanos,
-    /// Whole quanta used of its allotment.
-    pub quanta_used: u64,
-}
-
-pub trait Policy {
-    /// What it learns of a job on arrival. Only an oracle's holds the run time.
-    type Sees;
-
-    /// Whether running jobs are handed back before an arrival or a wake-up.
-    fn preempts(&self) -> bool;
-
-    fn arrive(&mut self, slot: Slot, job: Self::Sees, now: Nanos);
-
-    /// A blocked job is ready again.
-    fn wake(&mut self, slot: Slot, now: Nanos);
-
-    /// `used` is the CPU time of this turn. Running jobs are handed back in the reverse order of their picks.
-    fn stop(&mut self, slot: Slot, why: Stop, used: Nanos, now: Nanos);
-
-    /// Takes the next ready job out of the policy's queues; `None` only when no job is ready.
-    fn pick(&mut self, now: Nanos) -> Option<Turn>;
-
-    /// When [`Policy::on_timer`] is due. It is not asked while there is no unfinished job.
-    fn timer(&self) -> Nanos {
-        NEVER
-    }
-
-    /// Must move the timer past `now`.
-    fn on_timer(&mut self, _now: Nanos) {}
-
-    /// Asked of a running job.
-    fn describe(&self, _slot: Slot) -> Option<Place> {
-        None
-    }
-
-    /// About how many turns a job of this length takes by itself, so that a hopeless run is refused before it starts.
-    fn turns(&self, _run: Nanos) -> u64 {
-        1
-    }
-}

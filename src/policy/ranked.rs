@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use super::bands::Bands;
 use super::heap::{Entry, Heap};
+use super::interface::{Place, Policy, Stop, Turn};
 use super::queues::Queues;
-use super::{Place, Policy, Stop, Turn};
 use crate::forecast::Outlooks;
 use crate::job::{Arrival, Slot, put};
 use crate::time::{NEVER, Nanos};

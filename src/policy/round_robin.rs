@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use super::{Policy, Stop, Turn};
+use super::interface::{Policy, Stop, Turn};
 use crate::job::{Arrival, Slot};
 use crate::time::Nanos;
 

@@ -1,5 +1,5 @@
 use super::heap::{Entry, Heap};
-use super::{Policy, Stop, Turn};
+use super::interface::{Policy, Stop, Turn};
 use crate::forecast::Bursts;
 use crate::job::{Slot, put};
 use crate::time::{NEVER, Nanos};

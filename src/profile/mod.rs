@@ -4,6 +4,7 @@ mod blocking;
 mod build;
 mod history;
 mod invocation;
+mod load;
 mod manifest;
 #[cfg(unix)]
 mod measure;
@@ -19,9 +20,10 @@ mod trend;
 
 pub use blocking::Io;
 pub use history::History;
+pub use load::load;
 #[cfg(target_os = "linux")]
 pub use measure::{cpu_time, reap};
 pub use pro_log::Row;
-pub use program::{Overrides, load};
+pub use program::Overrides;
 pub use session::{Findings, Outcome, Settings, run};
 pub use sizes::Sizes;

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{JSON_FORMAT, comparison, percent, table};
+use super::comparison;
+use super::format::{JSON_FORMAT, percent, table};
 use crate::experiment::ablation::{Ablation, Unseen, Variant};
 use crate::experiment::accuracy::Score;
 use crate::experiment::stage::Stage;

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{JSON_FORMAT, comparison, count, merged, percent, printable, table};
+use super::comparison;
+use super::format::{JSON_FORMAT, count, merged, percent, printable, table};
 use crate::admission::{DECISIONS, INPUTS, Method, Taylor, Weights};
 use crate::experiment::Arrivals;
 use crate::experiment::batch::bench::Bench;

@@ -1,19 +1,20 @@
 //! The table and the JSON of `compare` and `replay`.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use serde_json::{Value, json};
 
-use super::{JSON_FORMAT, count, merged, percent, quanta_in_seconds, table, with_interval};
-use crate::engine::Outcome;
-use crate::experiment::Arrivals;
-use crate::experiment::accuracy::{self, Score};
+use super::format::{JSON_FORMAT, count, merged, percent, quanta_in_seconds, table, with_interval};
+use crate::engine::{Job, Outcome};
+use crate::experiment::accuracy::Score;
 use crate::experiment::compare::{Comparison, Gain, Played};
 use crate::experiment::registry::Kind;
 use crate::experiment::split::Split;
 use crate::experiment::stage::Stage;
+use crate::experiment::{Arrivals, accuracy};
 use crate::time::{SECOND, decimal, exact, readable, seconds};
-use crate::trace::{Job, Trace, as_text};
+use crate::trace::{Trace, as_text};
 
 /// More quanta than this are shown as a range.
 const QUANTA_LISTED: usize = 16;

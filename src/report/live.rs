@@ -1,12 +1,13 @@
 //! What `run` prints.
 
-use std::io::{self, Seek, Write};
+use std::io;
+use std::io::{Seek, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Receiver;
 
 use serde_json::{Value, json};
 
-use super::{JSON_FORMAT, count, merged, percent, printable, quanta_in_seconds, table};
+use super::format::{JSON_FORMAT, count, merged, percent, printable, quanta_in_seconds, table};
 use crate::engine::live::{Ending, Output};
 use crate::experiment::Entrant;
 use crate::experiment::live::Findings;
@@ -17,7 +18,7 @@ use crate::trace::commands::Command;
 /// Prints each job's output whole, and moves the progress bar. It has a thread of its own, so that a slow reader holds
 /// up no job that has started.
 pub fn relay(ended: Receiver<(bool, Option<Output>)>, jobs: usize, unprinted: &AtomicUsize, keeps_stdout_clean: bool) {
-    let (progress, mut failed) = (super::progress(jobs, "jobs"), 0);
+    let (progress, mut failed) = (super::terminal::progress(jobs, "jobs"), 0);
     for (succeeded, output) in ended {
         for (stream, mut kept) in output.into_iter().flatten().enumerate() {
             if kept.stream_position().is_ok_and(|length| length > 0) {

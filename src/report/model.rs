@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{JSON_FORMAT, count, merged};
+use super::format::{JSON_FORMAT, count, merged};
 use crate::forecast::network::{HIDDEN, STATE};
 use crate::forecast::sets::{SetNetworks, Training};
 use crate::forecast::{Distribution, Model};

@@ -1,14 +1,14 @@
 //! The output of `ostep`. Scripts parse the textbook's, so its data lines and its count of lines are kept.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use serde_json::{Value, json};
 
-use super::JSON_FORMAT;
-use crate::engine::{Event, Observer, Outcome};
+use super::format::JSON_FORMAT;
+use crate::engine::{Event, Job, Observer, Outcome};
 use crate::policy::Stop;
 use crate::time::Nanos;
-use crate::trace::Job;
 use crate::workload::textbook::{Entry, Exercise};
 
 const LEGEND: &str = "\

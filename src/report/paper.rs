@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{JSON_FORMAT, percent, printable, table, with_interval};
+use super::format::{JSON_FORMAT, percent, printable, table, with_interval};
 use crate::experiment::paper::{ATTRIBUTES, Case, Findings, Reduction};
 use crate::experiment::sets::SetScore;
 use crate::time::readable;

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{JSON_FORMAT, comparison, count, merged, quanta_in_seconds, table};
+use super::comparison;
+use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table};
+use crate::engine::Job;
 use crate::experiment::predict::{Basis, JobForecast, Prediction};
 use crate::time::{readable, seconds};
-use crate::trace::{Job, Trace};
+use crate::trace::Trace;
 use crate::workload::STREAM_JOBS;
 
 /// The text lists this many jobs; the JSON has all.

@@ -1,11 +1,13 @@
 //! A small schedule in the terminal: the textbook's chart and table, and one job's story.
 
-use super::{count, printable, table};
+use super::format::{count, printable, table};
+use super::terminal::{EMPTY_WINDOW, warn};
 use crate::error::Result;
 use crate::experiment::compare::Played;
 use crate::experiment::explain::{Blocker, Explanation, Stay};
 use crate::experiment::stage::Stage;
-use crate::experiment::watch::{self, Slice, Window};
+use crate::experiment::watch;
+use crate::experiment::watch::{Slice, Window};
 use crate::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND, readable};
 
 pub const MOST_JOBS: usize = 40;
@@ -61,7 +63,7 @@ pub fn text(played: &Played, stage: &Stage, window: Window) -> Result<String> {
     };
     let (slices, is_cut) = watch::first_slices(&played.entrant, stage, window, MOST_SLICES)?;
     if slices.is_empty() {
-        super::warn(super::EMPTY_WINDOW);
+        warn(EMPTY_WINDOW);
     }
     let legend = if slices.iter().any(|slice| slice.queue.is_some()) { "; q0 is the top queue" } else { "" };
     let mut lines = vec![format!("{}, in {name}{legend}:", super::comparison::label(played, stage))];

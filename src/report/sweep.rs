@@ -1,10 +1,11 @@
 //! A sweep's results.csv.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::merged;
+use super::format::merged;
 use crate::experiment::sweep::{Cell, Command, Finding, Grid};
 use crate::time::seconds;
 use crate::trace::as_text;

@@ -2,14 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use serde_json::json;
 
-use crate::experiment::batch::{self, bench::Bench};
+use super::terminal::{EMPTY_WINDOW, warn};
+use crate::experiment::batch::bench::Bench;
 use crate::experiment::compare::Comparison;
 use crate::experiment::stage::Stage;
-use crate::experiment::watch::{self, Slice, Window};
+use crate::experiment::watch::{Slice, Window};
+use crate::experiment::{batch, watch};
 use crate::policy::Stop;
 use crate::time::{MICROSECOND, decimal};
 
@@ -60,7 +63,7 @@ impl<'a> Timeline<'a> {
 
     fn finish(self) -> io::Result<()> {
         if self.slices == 0 {
-            super::warn(super::EMPTY_WINDOW);
+            warn(EMPTY_WINDOW);
         }
         writeln!(self.out, "\n]}}")
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
-use super::{JSON_FORMAT, table};
+use super::format::{JSON_FORMAT, table};
 use crate::metrics::quantile;
 use crate::time::{SECOND, readable, seconds};
 use crate::trace::Trace;

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::jobs::Trace;
 use super::limits::{DESCRIPTION_BYTES, JOBS};
 use super::lines::Place;
-use super::{Job, ReadOptions, Trace};
+use super::options::ReadOptions;
+use crate::engine::Job;
 use crate::error::{Result, fail};
 use crate::job::{Arrival, Declared, MOST_FEATURES};
 use crate::time::{NEVER, Nanos};

@@ -1,11 +1,14 @@
 //! Writes the product's CSV so that reading it gives the same jobs.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use csv::ByteRecord;
 
-use super::columns::FEATURE_PREFIX;
-use super::{Column, Job, Trace, as_text};
+use super::columns::{Column, FEATURE_PREFIX};
+use super::jobs::Trace;
+use super::table::as_text;
+use crate::engine::Job;
 use crate::job::Declared;
 use crate::time::{MILLISECOND, Nanos};
 

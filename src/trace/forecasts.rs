@@ -4,10 +4,12 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::columns::Column;
 use super::heading::Heading;
+use super::jobs::Trace;
 use super::lines::{Lines, shown};
 use super::table::Table;
-use super::{Column, Trace, number, unpack};
+use super::{number, unpack};
 use crate::error::{Result, fail};
 use crate::forecast::{ByRow, Distribution, Forecast, Quantiles, log_seconds};
 use crate::time::Nanos;

@@ -2,7 +2,8 @@
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Job, Trace};
+use super::jobs::Trace;
+use crate::engine::Job;
 
 fn hash(texts: &[&str], numbers: &[u64]) -> u64 {
     let mut hash = Xxh3Default::new();

@@ -3,34 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::job::{Arrival, Declared};
+use crate::engine::Job;
+use crate::job::Declared;
 use crate::time::{NEVER, Nanos};
-
-/// A job with the truth about it. It stays small because ten million must fit in memory.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Job {
-    pub arrival: Nanos,
-    /// CPU time; above zero unless the trace was read for forecasting only.
-    pub run: Nanos,
-    /// CPU time between two I/Os; 0 for a job that never blocks.
-    pub io_every: Nanos,
-    /// The length of each I/O.
-    pub io: Nanos,
-    pub known: Arrival,
-}
-
-impl Job {
-    /// A job that declares nothing and never blocks.
-    pub fn plain(row: u32, arrival: Nanos, run: Nanos) -> Self {
-        let known = Arrival { submitted: arrival, row, declared: 0 };
-        Self { arrival, run, io_every: 0, io: 0, known }
-    }
-
-    /// How often it blocks. No I/O follows the last burst.
-    pub fn io_count(&self) -> u64 {
-        self.run.saturating_sub(1).checked_div(self.io_every).unwrap_or(0)
-    }
-}
 
 /// Job names by row. Rows that are simply numbered from 1 take no memory.
 #[derive(Debug, Clone, Default, PartialEq)]

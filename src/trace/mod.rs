@@ -18,6 +18,7 @@ mod limits;
 mod lines;
 mod number;
 mod options;
+mod read;
 mod sacct;
 mod sacct_rows;
 mod sched;
@@ -28,65 +29,11 @@ mod table;
 mod tests;
 mod unpack;
 
-use std::io::Read;
-use std::path::Path;
-
 pub use columns::Column;
 pub use csv_writer::{CsvWriter, used_columns, write_csv};
 pub use forecasts::External;
-pub use jobs::{Job, Trace};
+pub use jobs::Trace;
 pub use options::ReadOptions;
+pub use read::{read, read_from};
 pub use table::as_text;
 pub use unpack::open;
-
-use crate::error::{Result, misuse};
-use builder::Builder;
-use lines::Lines;
-use options::Format;
-
-/// A new format is one file and one entry in [`READERS`].
-struct Reader {
-    format: Format,
-    /// Judges by the first 64 KiB.
-    recognises: fn(head: &[u8]) -> bool,
-    read: fn(Lines<'_>, &mut Builder<'_>) -> Result<()>,
-}
-
-/// Tried in order.
-const READERS: [Reader; 5] = [
-    Reader { format: Format::Joblog, recognises: joblog::recognises, read: joblog::read },
-    Reader { format: Format::Sacct, recognises: sacct_rows::recognises, read: sacct::read },
-    Reader { format: Format::Swf, recognises: swf::recognises, read: swf::read },
-    Reader { format: Format::Sched, recognises: sched::recognises, read: sched::read },
-    Reader { format: Format::Csv, recognises: |_| true, read: csv_reader::read },
-];
-
-/// Reads a trace of any format, plain or gzipped. `-` is standard input.
-pub fn read(path: &Path, options: &ReadOptions) -> Result<Trace> {
-    let (source, input) = unpack::open(path)?;
-    read_from(&source, input, options)
-}
-
-/// As [`read`]; `source` names the input in messages.
-pub fn read_from(source: &str, input: impl Read, options: &ReadOptions) -> Result<Trace> {
-    let lines = Lines::new(source, input)?;
-    let mut builder = Builder::new(source, options);
-    let is_mapped = !options.columns.is_empty() && !sacct_rows::is_untouched(lines.head());
-    let told = options.format.or((is_mapped || csv_reader::has_own_header(lines.head())).then_some(Format::Csv));
-    let is_it = |reader: &&Reader| told.map_or_else(|| (reader.recognises)(lines.head()), |told| told == reader.format);
-    let reader = READERS.iter().find(is_it).unwrap_or(&READERS[READERS.len() - 1]);
-    for (flag, given, formats) in [
-        ("--column", !options.columns.is_empty(), &[Format::Csv][..]),
-        ("--feature", !options.features.is_empty() && !options.features_optional, &[Format::Csv, Format::Sacct]),
-        ("--partition", options.partition.is_some(), &[Format::Sacct, Format::Swf]),
-    ] {
-        if given && !formats.contains(&reader.format) {
-            misuse!(
-                "{flag} does not apply to {source}, which is read as {}",
-                format!("{:?}", reader.format).to_lowercase()
-            );
-        }
-    }
-    (reader.read)(lines, &mut builder)?;
-    builder.finish()
-}

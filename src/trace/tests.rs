@@ -1,9 +1,13 @@
-use std::io::{self, Read, Write};
+use std::io;
+use std::io::{Read, Write};
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use rand::prelude::*;
 
 use super::*;
+use crate::engine::Job;
+use crate::error::Result;
 use crate::job::{Declared, Sections};
 use crate::time::{MILLISECOND, SECOND};
 

@@ -9,6 +9,7 @@ use super::examples::{Example, Examples};
 use super::views;
 use super::views::rehearse;
 use super::weights::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING, Weights, fit_weights};
+use crate::engine::Job;
 use crate::error::{Error, Result};
 use crate::forecast::features::Scale;
 use crate::forecast::memory::{Lens, Memory};
@@ -16,9 +17,9 @@ use crate::forecast::network::{Network, State};
 use crate::forecast::{
     Declares, Description, Distribution, Extra, Forecaster, Guard, Model, Omitted, Quantiles, log_seconds,
 };
+use crate::random::Random;
 use crate::time::from_seconds;
-use crate::trace::{Job, Trace};
-use crate::workload::Random;
+use crate::trace::Trace;
 
 pub const LEAST_JOBS: usize = 4;
 /// The weights learn from this many of the latest jobs, which bounds time and memory; the memory sees them all.

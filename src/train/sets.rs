@@ -6,15 +6,16 @@ use rand::{RngExt, SeedableRng};
 use super::elman::lesson::Lesson;
 use super::elman::{Course, Optimiser, fit};
 use crate::engine;
-use crate::engine::{Keep, Machine};
+use crate::engine::{Job, Keep, Machine};
 use crate::error::Result;
 use crate::forecast::sets::{Member, SET, mean_burst, showings};
 use crate::forecast::{Distribution, Elman, Forecast};
 use crate::oracle::TrueBursts;
 use crate::policy::{Deal, Dtq, Rules};
+use crate::random::Random;
 use crate::time::Nanos;
-use crate::trace::{Job, Trace};
-use crate::workload::{Random, mean_io};
+use crate::trace::Trace;
+use crate::workload::mean_io;
 
 /// As in the paper.
 pub const TRAINING_SETS: usize = 300;

@@ -6,13 +6,14 @@
 use rand::seq::SliceRandom;
 
 use crate::engine;
-use crate::engine::{Keep, Machine};
+use crate::engine::{Job, Keep, Machine};
 use crate::error::Result;
 use crate::forecast::{Forecaster, Mixture};
 use crate::policy::{Mlfq, Table};
+use crate::random::Random;
 use crate::time::{NEVER, Nanos, rounded};
-use crate::trace::{Job, Trace};
-use crate::workload::{Random, mean_run, offered_load, stretch};
+use crate::trace::Trace;
+use crate::workload::{mean_run, offered_load, stretch};
 
 /// Indices into the jobs.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::examples::Examples;
 use crate::forecast::network::{Dense, LAYERS, Network, Standards};
-use crate::workload::Random;
+use crate::random::Random;
 
 /// Whether this build has burn.
 pub const CAN_FIT_WEIGHTS: bool = cfg!(feature = "train");

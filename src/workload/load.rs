@@ -3,10 +3,10 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
 
-use super::Random;
+use crate::engine::Job;
 use crate::error::{Result, fail};
+use crate::random::Random;
 use crate::time::{NEVER, Nanos};
-use crate::trace::Job;
 
 pub const STREAM_JOBS: usize = 20_000;
 

@@ -6,6 +6,3 @@ pub mod taylor;
 pub mod textbook;
 
 pub use load::{STREAM_JOBS, mean_io, mean_run, offered_load, poisson_stream, stretch};
-
-/// The one generator of the product. Its stream is fixed across versions of `rand`, and it is fast.
-pub type Random = rand::rngs::Xoshiro256PlusPlus;

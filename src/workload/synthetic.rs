@@ -3,12 +3,14 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Distribution, Exp1, StandardNormal};
 
-use super::{Random, mean_run};
+use super::load::mean_run;
+use crate::engine::Job;
 use crate::error::{Result, fail, misuse};
 use crate::job::Arrival;
 use crate::options::{Options, positive_number};
-use crate::time::{self, NEVER, Nanos, SECOND};
-use crate::trace::Job;
+use crate::random::Random;
+use crate::time;
+use crate::time::{NEVER, Nanos, SECOND};
 
 /// Two exponential distributions, of which the first is chosen with some chance.
 #[derive(Clone, Copy)]

@@ -6,11 +6,12 @@ use rand_distr::StandardNormal;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::Random;
+use crate::engine::Job;
 use crate::error::{Context, Result};
 use crate::job::Declared;
+use crate::random::Random;
 use crate::time::{HOUR, MINUTE};
-use crate::trace::{Job, Trace};
+use crate::trace::Trace;
 
 /// Each range is inclusive, and drawn from uniformly.
 #[derive(Debug, Clone, PartialEq, Deserialize)]

@@ -2,10 +2,10 @@
 
 use rand_mt::Mt;
 
+use crate::engine::Job;
 use crate::error::{Result, fail};
 use crate::policy::{Level, Table};
 use crate::time::NEVER;
-use crate::trace::Job;
 
 #[derive(Clone, Copy)]
 pub struct Entry {

@@ -9,9 +9,9 @@ use nix::unistd::Pid;
 
 use super::capture::Capture;
 use super::spawn::spawn;
+use super::task::{Ending, Measured, Output};
 use super::tree::{Handle, Tree};
 use super::watchdog::Watchdog;
-use super::{Ending, Measured, Output};
 use crate::profile::{cpu_time, reap};
 use crate::time::{MICROSECOND, MILLISECOND, Nanos};
 

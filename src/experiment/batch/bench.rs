@@ -6,16 +6,16 @@ use ndarray::Array1;
 use super::parameters::{Parameters, Saved};
 use super::site::Site;
 use crate::admission::{Admission, Ask, Scale};
-use crate::engine::batch;
+use crate::engine::{Job, batch};
 use crate::error::{Error, Result};
+use crate::experiment::part::{Arrivals, Part};
+use crate::experiment::predictor::Supplied;
 use crate::experiment::split::Split;
 use crate::experiment::stage::{Setup, Stage};
-use crate::experiment::{Arrivals, Part, Supplied};
 use crate::forecast::Distribution;
 use crate::metrics::quantile;
 use crate::oracle::Sight;
 use crate::time::{HOUR, MINUTE, NEVER, Nanos, SECOND};
-use crate::trace::Job;
 
 /// Bounded slowdown counts no job as shorter than this.
 pub const SHORTEST: Nanos = 10 * SECOND;

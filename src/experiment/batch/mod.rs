@@ -6,19 +6,18 @@ pub mod parameters;
 pub mod registry;
 pub mod site;
 
+use bench::{Bench, bounded_slowdown, work};
+pub use losers::Losers;
 use rayon::prelude::*;
+use registry::{Request, Schedule};
 
-use super::Arrivals;
 use super::compare::keep_played;
+use super::part::Arrivals;
 use super::registry::Kind;
-use crate::engine::{Outcome, batch};
+use crate::engine::{Job, Outcome, batch};
 use crate::error::Result;
 use crate::metrics::{Summary, interval};
 use crate::time::{Nanos, seconds};
-use crate::trace::Job;
-use bench::{Bench, bounded_slowdown, work};
-pub use losers::Losers;
-use registry::{Request, Schedule};
 
 /// Field names are the keys of `--json`.
 #[derive(serde::Serialize)]

@@ -12,8 +12,9 @@ use crate::error::{Error, Result, misuse};
 use crate::experiment::registry::{Kind, expand};
 use crate::options::{Options, not_negative, positive_number};
 use crate::oracle::{Sight, TrueBursts};
-use crate::time::{self, MINUTE, NEVER, Nanos, SECOND};
-use crate::workload::Random;
+use crate::random::Random;
+use crate::time;
+use crate::time::{MINUTE, NEVER, Nanos, SECOND};
 
 /// Without it, wide jobs starve for months in a sorted queue.
 const MAX_WAIT: Nanos = 200_000 * SECOND;

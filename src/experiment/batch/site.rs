@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::parameters::Parameters;
 use crate::admission::Need;
+use crate::engine::Job;
 use crate::error::{Result, fail, misuse};
 use crate::job::Declared;
 use crate::time::{NEVER, Nanos};
-use crate::trace::{Job, Trace};
+use crate::trace::Trace;
 use crate::workload::taylor::JobQueue;
 
 pub const TOO_LARGE: &str = "too large for the machine";

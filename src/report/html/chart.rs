@@ -7,7 +7,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::{Axis, Unit};
 use crate::experiment::watch::Slice;
-use crate::report::printable;
+use crate::report::format::printable;
 use crate::time::seconds;
 
 /// Okabe and Ito's, which the colour-blind can tell apart. Later series repeat them with dashes.

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 
 use super::axis::Unit;
-use super::chart::{self, COLOURS, Estimate, Series, Style};
-use crate::metrics::interval::{self, BLOCKS};
-use crate::report::percent;
+use super::chart;
+use super::chart::{COLOURS, Estimate, Series, Style};
+use crate::engine::Job;
+use crate::metrics::interval;
+use crate::metrics::interval::BLOCKS;
+use crate::report::format::percent;
 use crate::time::{Nanos, readable, seconds};
-use crate::trace::{Job, Trace};
+use crate::trace::Trace;
 
 const SIZE_BANDS: usize = 12;
 /// This many winners are named, and as many losers.
@@ -134,7 +137,7 @@ pub fn winners_and_losers(trace: &Trace, jobs: &[Job], ours: &Contender, theirs:
         };
         Some([
             chart,
-            html! { div { h3 { "Their mean turnaround" } (super::table(&[noun, "jobs", "before", "after", "change"], groups.iter().map(row))) } },
+            html! { div { h3 { "Their mean turnaround" } (super::page::table(&[noun, "jobs", "before", "after", "change"], groups.iter().map(row))) } },
         ])
     };
     ["program", "user"].into_iter().filter_map(by).flatten().collect()

@@ -4,21 +4,25 @@ use maud::Markup;
 use serde_json::Value;
 
 use super::axis::Unit;
-use super::chart::{self, Series, Style};
-use super::jobs::{self, Contender};
-use super::{Page, forecasts, table};
+use super::chart::{Series, Style};
+use super::jobs::Contender;
+use super::page::{Page, table};
+use super::{chart, forecasts, jobs};
 use crate::engine::Keep;
 use crate::error::Result;
-use crate::experiment::accuracy::{self, Score, Tally};
+use crate::experiment::accuracy::{Score, Tally};
 use crate::experiment::batch::bench::Bench;
 use crate::experiment::compare::{Comparison, Played, play};
 use crate::experiment::registry::{Kind, Request};
 use crate::experiment::stage::Stage;
-use crate::experiment::watch::{self, Window};
-use crate::experiment::{self, Supplied};
+use crate::experiment::watch::Window;
+use crate::experiment::{Supplied, accuracy, watch};
 use crate::forecast::Model;
-use crate::report::{self, batch, comparison, count, percent};
+use crate::report::format::{count, percent};
+use crate::report::terminal::EMPTY_WINDOW;
+use crate::report::{batch, comparison};
 use crate::time::{readable, seconds};
+use crate::{experiment, report};
 
 const GANTT_SLICES: usize = 400;
 
@@ -35,7 +39,7 @@ fn gantt(played: &Played, stage: &Stage, window: Window) -> Result<Option<Markup
     let (slices, is_cut) =
         watch::first_slices(&played.entrant, stage, window, GANTT_SLICES.max(2 * stage.setup.machine.cpus))?;
     if slices.is_empty() {
-        report::warn(report::EMPTY_WINDOW);
+        report::warn(EMPTY_WINDOW);
     }
     let name_of = |job: usize| stage.trace.name_of(&stage.scored.jobs[job]).into_owned();
     let part = if is_cut {

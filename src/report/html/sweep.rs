@@ -4,9 +4,10 @@ use maud::Markup;
 use serde_json::{Value, json};
 
 use super::axis::Unit;
-use super::chart::{self, COLOURS, Estimate, Series, Style};
-use super::{Page, table};
-use crate::report::{JSON_FORMAT, count};
+use super::chart;
+use super::chart::{COLOURS, Estimate, Series, Style};
+use super::page::{Page, table};
+use crate::report::format::{JSON_FORMAT, count};
 
 const MOST_CHARTS: usize = 60;
 const MOST_FAILURES: usize = 50;

@@ -69,7 +69,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::workload::Random;
+    use crate::random::Random;
 
     #[test]
     fn the_solution_satisfies_the_system_at_sizes_around_a_block() {

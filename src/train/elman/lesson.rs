@@ -4,7 +4,7 @@ use ndarray::Array1;
 use rand::{RngExt, SeedableRng};
 
 use crate::forecast::Elman;
-use crate::workload::Random;
+use crate::random::Random;
 
 /// A sequence of inputs, and what the last few steps should answer.
 pub struct Lesson {

@@ -7,8 +7,8 @@ use rand::RngExt;
 
 use super::gru::Learner;
 use crate::forecast::network::{Network, State};
+use crate::random::Random;
 use crate::train::examples::{Example, Examples};
-use crate::workload::Random;
 
 /// Training stops after this many rounds without a better validation loss.
 const PATIENCE: usize = 4;

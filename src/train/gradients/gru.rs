@@ -120,8 +120,8 @@ mod tests {
 
     use super::*;
     use crate::forecast::features::Query;
+    use crate::random::Random;
     use crate::train::examples::Step;
-    use crate::workload::Random;
 
     #[test]
     fn the_replay_computes_what_burn_does() {

@@ -1,0 +1,48 @@
+//! The ways to start a replay.
+
+use super::emulator::{Cpu, Emulator};
+use super::job::Job;
+use super::machine::{Machine, over_budget};
+use super::observer::Observer;
+use super::outcome::{Keep, Outcome};
+use super::source::Source;
+use crate::error::Result;
+use crate::oracle::{AnyPolicy, Sight};
+use crate::policy::Policy;
+
+/// Refuses at once what plainly needs more events than the budget. `jobs` stand for `scale` times as many.
+pub fn check_budget(policy: &impl Policy, jobs: &[Job], scale: f64, machine: Machine) -> Result<()> {
+    let turns = jobs.iter().map(|job| u128::from(policy.turns(job.run).max(job.io_count().saturating_mul(2))) + 1);
+    // A fresh policy's timer is its period, and it goes on firing while jobs are blocked.
+    let longest_blocked = jobs.iter().map(|job| job.io_count().saturating_mul(job.io)).max().unwrap_or(0);
+    let events = turns.sum::<u128>() as f64 * scale + (longest_blocked / policy.timer().max(1)) as f64;
+    if events > machine.event_budget as f64 {
+        return Err(over_budget(&format!("about {events:.1e} events, more"), machine));
+    }
+    Ok(())
+}
+
+pub fn replay<P: Policy<Sees: Sight>>(policy: P, mut jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
+    check_budget(&policy, jobs, 1.0, machine)?;
+    stream(policy, &mut jobs, machine, keep, &mut ())
+}
+
+/// As [`replay`], and tells `observer` of every event.
+pub fn watch(policy: AnyPolicy, mut jobs: &[Job], machine: Machine, observer: &mut dyn Observer) -> Result<Outcome> {
+    check_budget(&policy, jobs, 1.0, machine)?;
+    stream(policy, &mut jobs, machine, Keep::Responses, observer)
+}
+
+/// Replays jobs as they come. The budget is still enforced, but only as events happen.
+pub fn stream<P: Policy<Sees: Sight>, O: Observer + ?Sized>(
+    policy: P,
+    source: &mut dyn Source,
+    machine: Machine,
+    keep: Keep,
+    observer: &mut O,
+) -> Result<Outcome> {
+    match machine.cpus {
+        1 => Emulator::new(policy, [Cpu::FRESH], machine, keep, observer).run(source),
+        count => Emulator::new(policy, vec![Cpu::FRESH; count], machine, keep, observer).run(source),
+    }
+}

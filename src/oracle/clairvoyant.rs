@@ -1,0 +1,49 @@
+//! True run times in place of estimates.
+
+use super::view::Sight;
+use crate::admission::{Ask, Estimates, Guess};
+use crate::forecast::Bursts;
+use crate::job::{Arrival, Slot};
+use crate::policy::Shortest;
+use crate::time::Nanos;
+
+pub struct TrueRun(Nanos);
+
+impl Sight for TrueRun {
+    const ORACLE: bool = true;
+
+    #[inline]
+    fn of(_known: Arrival, run: Nanos) -> Self {
+        Self(run)
+    }
+}
+
+#[derive(Clone)]
+pub struct TrueBursts;
+
+impl Bursts for TrueBursts {
+    type Sees = TrueRun;
+
+    #[inline]
+    fn estimate(&mut self, _slot: Slot, job: TrueRun) -> Nanos {
+        job.0
+    }
+}
+
+impl Estimates for TrueBursts {
+    type Sees = TrueRun;
+
+    fn submit(&mut self, _job: &Ask, TrueRun(run): TrueRun) -> Guess {
+        Guess::new(run, run)
+    }
+}
+
+/// Shortest job first, without preemption.
+pub fn sjf() -> Shortest<TrueBursts, false> {
+    Shortest::new(TrueBursts)
+}
+
+/// Shortest remaining processing time.
+pub fn srpt() -> Shortest<TrueBursts, true> {
+    Shortest::new(TrueBursts)
+}

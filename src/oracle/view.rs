@@ -1,0 +1,28 @@
+//! What a policy is shown of an arriving job.
+
+use crate::job::Arrival;
+use crate::time::Nanos;
+
+/// The type decides whether the policy is an oracle.
+pub trait Sight {
+    const ORACLE: bool;
+
+    fn of(known: Arrival, run: Nanos) -> Self;
+}
+
+impl Sight for Arrival {
+    const ORACLE: bool = false;
+
+    #[inline]
+    fn of(known: Arrival, _run: Nanos) -> Self {
+        known
+    }
+}
+
+impl<S: Sight> Sight for (Arrival, S) {
+    const ORACLE: bool = S::ORACLE;
+
+    fn of(known: Arrival, run: Nanos) -> Self {
+        (known, S::of(known, run))
+    }
+}

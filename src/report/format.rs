@@ -1,0 +1,55 @@
+//! Figures and tables as text, and pieces of JSON.
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use crate::time::{Nanos, seconds};
+
+/// The version of every command's JSON.
+pub const JSON_FORMAT: u32 = 1;
+
+/// The keys of two JSON objects in one.
+pub fn merged(mut object: serde_json::Value, more: serde_json::Value) -> serde_json::Value {
+    if let (Some(object), serde_json::Value::Object(more)) = (object.as_object_mut(), more) {
+        object.extend(more);
+    }
+    object
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// `12.0% (9.1% to 14.8%)`.
+pub fn with_interval(share: f64, interval: Option<[f64; 2]>) -> String {
+    percent(share) + &interval.map_or(String::new(), |[low, high]| format!(" ({} to {})", percent(low), percent(high)))
+}
+
+/// `1 job`, `2 jobs`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn quanta_in_seconds(quanta: &[Nanos]) -> serde_json::Value {
+    quanta.iter().copied().map(seconds).collect()
+}
+
+/// A user's text must not move the cursor or break a line.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// Columns from `first_figure` on are aligned to the right.
+pub fn table(header: &[&str], first_figure: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table
+        .load_style(presets::NOTHING)
+        .set_header(header.to_vec())
+        .add_rows(rows.into_iter().map(|row| Vec::from_iter(row.iter().map(|cell| printable(cell)))));
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if index >= first_figure {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
