@@ -25,6 +25,7 @@ mod policy;
 mod profile;
 mod random;
 mod report;
+mod saved;
 mod time;
 mod trace;
 mod train;

@@ -6,6 +6,7 @@ use super::knapsack::knapsack;
 use super::learning::{Adaptation, Weights};
 use super::line::{Line, Waiting};
 use crate::job::Arrival;
+use crate::options::one_of;
 use crate::time::Nanos;
 
 /// Every job is worth this much more, so that on a tie more are admitted.
@@ -24,13 +25,19 @@ pub struct Scale {
     pub period: Nanos,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Valuation {
     /// w1·c·r + w2·(1 − r) + w3·(1 − c)
     Corrected,
     /// w1·c·r − w2·r − w3·c, which is negative at equal weights
     Printed,
+}
+
+impl Valuation {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        one_of(&[("corrected", Self::Corrected), ("printed", Self::Printed)], text)
+    }
 }
 
 pub struct Taylor {

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
-use super::flags::{self, ForecastFlags, OutputFlags};
+use super::flags;
+use super::flags::{ForecastFlags, OutputFlags};
 use crate::engine::Machine;
 use crate::error::{Error, Result, misuse};
 use crate::experiment::batch::bench::Bench;
 use crate::experiment::batch::compare;
-use crate::experiment::batch::parameters::{Parameters, Saved};
+use crate::experiment::batch::parameters::Parameters;
 use crate::experiment::batch::registry::Request;
 use crate::experiment::batch::site::{Resource, Site};
 use crate::experiment::split::DEFAULT_HOLDOUT;
@@ -13,8 +14,10 @@ use crate::experiment::stage::Setup;
 use crate::experiment::warnings;
 use crate::files::{write_atomically, write_text};
 use crate::options::positive_number;
+use crate::report;
+use crate::report::batch;
 use crate::report::html::pages;
-use crate::report::{self, batch};
+use crate::saved::taylor::Saved;
 use crate::trace::ReadOptions;
 
 /// Replay jobs that hold processors or storage until they end: backfilling, and Taylor's learning machine

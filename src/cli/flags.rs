@@ -10,9 +10,9 @@ use crate::experiment::watch::Window;
 use crate::files::{check_folder, write_atomically};
 use crate::forecast::Model;
 use crate::options::{positive_number, up_to};
-use crate::report;
-use crate::time::{self, Nanos};
-use crate::trace::{self, External, ReadOptions, Trace};
+use crate::time::Nanos;
+use crate::trace::{External, ReadOptions, Trace};
+use crate::{report, saved, time, trace};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]
@@ -79,7 +79,7 @@ impl ForecastFlags {
         options: &ReadOptions,
         built_in: impl FnOnce() -> Result<Trace>,
     ) -> Result<(Trace, Loaded)> {
-        let model = self.model.as_deref().map(Model::load).transpose()?;
+        let model = self.model.as_deref().map(saved::model::load).transpose()?;
         let mut options = options.clone();
         if let Some(trained) = model.as_ref().map(Model::features) {
             if let Some(new) =

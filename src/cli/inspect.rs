@@ -3,12 +3,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::elf;
 use crate::error::{Context, Result};
-use crate::forecast::{Model, looks_like_model};
 use crate::job::Sections;
-use crate::report::{self, JSON_FORMAT};
-use crate::trace::{self, ReadOptions};
+use crate::report::JSON_FORMAT;
+use crate::saved::looks_like_model;
+use crate::trace::ReadOptions;
+use crate::{elf, report, saved, trace};
 
 /// Show what is in an ELF file, a trace or a model
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
             false => report::print(elf_text(sections, &source)),
         }
     } else if is_model {
-        let model = Model::read(input).at(&source)?;
+        let model = saved::model::read(input).at(&source)?;
         match args.json {
             true => report::print_json(&report::model::json(&model)),
             false => report::print(report::model::text(&model, &source)),

@@ -11,14 +11,13 @@ use crate::experiment::live::{Batch, Findings, entrant, io};
 use crate::experiment::registry::Request;
 use crate::experiment::stage::Setup;
 use crate::files::write_atomically;
-use crate::forecast::Model;
 use crate::options::up_to;
 use crate::profile::{History, Row};
 use crate::report::count;
 use crate::time::{NEVER, Nanos};
 use crate::trace::commands;
 use crate::train::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};
-use crate::{report, time};
+use crate::{report, saved, time};
 
 /// Each started job holds two pipes, and most systems allow 1024.
 const MOST_STARTED: usize = 400;
@@ -72,7 +71,7 @@ pub fn run(args: &Args) -> Result<()> {
     let batch = Batch::new(&source, &commands, earlier.flatten());
     let learns = request.needs_network() && batch.can_teach();
     let model = match &args.model {
-        Some(path) => Some(Model::load(path)?),
+        Some(path) => Some(saved::model::load(path)?),
         None => learns.then(|| batch.learn(args.seed, &report::training_progress())).transpose()?,
     };
     let cpus = args.cpus.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));

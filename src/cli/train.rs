@@ -9,11 +9,11 @@ use crate::experiment::split::{DEFAULT_HOLDOUT, Split};
 use crate::experiment::{Predictor, Supplied, accuracy, warnings};
 use crate::files::write_text;
 use crate::options::{not_negative, up_to};
-use crate::report;
-use crate::trace::{self, ReadOptions};
+use crate::trace::ReadOptions;
 use crate::train::elman::{Course, Optimiser};
 use crate::train::sets::TRAINING_SETS;
 use crate::train::{Recipe, train};
+use crate::{report, saved, trace};
 
 /// Train a run-time predictor on a trace's earlier jobs, and save it
 #[derive(clap::Args)]
@@ -117,7 +117,7 @@ pub fn run(args: &Args) -> Result<()> {
         Network::Elman => add_networks(&mut model, &trace, (training, held_out), sets, &course)?,
         Network::Gru => Vec::new(),
     };
-    model.save(&args.output)?;
+    saved::model::save(&model, &args.output)?;
 
     let predictor = Predictor::new(Supplied::Model(&model), model.run_times.clone(), &trace, &[]);
     let tally = accuracy::of_network(&predictor, &trace, held_out);

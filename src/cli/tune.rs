@@ -2,15 +2,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::flags::{self, ReplayFlags};
+use super::flags;
+use super::flags::ReplayFlags;
 use crate::error::Result;
 use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::stage::Stage;
 use crate::experiment::warnings;
 use crate::files::write_atomically;
-use crate::report::{self, JSON_FORMAT, count};
+use crate::report::{JSON_FORMAT, count};
+use crate::saved::mlfq_table;
 use crate::time::{SECOND, readable, seconds};
-use crate::trace::{self, ReadOptions};
+use crate::trace::ReadOptions;
+use crate::{report, trace};
 
 /// Search for the best fixed MLFQ table on a trace's training jobs
 #[derive(clap::Args)]
@@ -44,10 +47,11 @@ pub fn run(args: &Args) -> Result<()> {
     let tuned = stage.tune_on(jobs)?;
     let (table, mean_turnaround_s) = (&tuned.table, tuned.mean_turnaround / SECOND as f64);
     let text = format!(
-        "# The best of {} tables on {}: their mean turnaround is {}.\n{table}",
+        "# The best of {} tables on {}: their mean turnaround is {}.\n{}",
         tuned.tables_tried,
         count(jobs.len(), "training job"),
-        readable(mean_turnaround_s)
+        readable(mean_turnaround_s),
+        mlfq_table::to_toml(table)
     );
     output.map(|path| write_atomically(path, |out| writeln!(out, "{text}"))).transpose()?;
     if !args.json {

@@ -14,6 +14,7 @@ use crate::forecast::{Average, Blind, Distribution, Feed, Given, Grid, Learned, 
 use crate::options::Options;
 use crate::oracle;
 use crate::policy::{Bands, Fcfs, Hosted, Las, Middle, Mlfq, Ranked, RoundRobin, Scheduler, Shortest, Table};
+use crate::saved::mlfq_table;
 use crate::time::{Nanos, rounded};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -153,7 +154,7 @@ impl Request {
 
     /// What it depends on besides its label: the table that a file gave it.
     pub fn digest(&self) -> String {
-        self.settings.table(1.0).to_string()
+        mlfq_table::to_toml(&self.settings.table(1.0))
     }
 
     /// Does any fitting that the policy needs.

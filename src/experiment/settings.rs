@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::dynamic::Dynamic;
-use crate::error::{Context, Result};
-use crate::files::read_text;
+use crate::error::Result;
 use crate::options::{Options, one_of, positive_number, up_to, whole_number, yes_or_no};
 use crate::policy::{Level, Scheduler, Table};
-use crate::time::{self, Nanos, rounded};
+use crate::saved::mlfq_table;
+use crate::time;
+use crate::time::{Nanos, rounded};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Estimator {
@@ -53,7 +54,7 @@ impl Settings {
             boost: options.get("boost", time::parse_or_off)?,
             io_stay: options.get("io_stay", yes_or_no)?,
             io_bump: options.get("io_bump", yes_or_no)?,
-            table: options.get("table", |path| Ok(path.to_owned()))?.as_deref().map(load_table).transpose()?,
+            table: options.get("table", |path| Ok(path.to_owned()))?.as_deref().map(mlfq_table::load).transpose()?,
             estimator: options.get("predictor", estimator)?,
             alpha: options.get("alpha", share)?,
             max_wait: options.get("max_wait", time::parse_or_off)?.flatten(),
@@ -98,8 +99,4 @@ impl Settings {
             ..table
         }
     }
-}
-
-fn load_table(path: &str) -> Result<Table> {
-    Table::from_toml(&read_text(path.as_ref())?).at(path)
 }

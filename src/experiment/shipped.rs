@@ -3,7 +3,8 @@
 use super::stage::Setup;
 use crate::error::{Context, Result};
 use crate::forecast::Model;
-use crate::trace::{self, ReadOptions, Trace};
+use crate::trace::{ReadOptions, Trace};
+use crate::{saved, trace};
 
 pub const LOAD: f64 = 0.8;
 
@@ -19,5 +20,5 @@ pub fn pro_log() -> Result<Trace> {
 
 /// Trained on the training part of [`pro_log`] at the default holdout.
 pub fn model() -> Result<Model> {
-    Model::from_bytes(include_bytes!("../../models/pro-log.safetensors")).at("the built-in model")
+    saved::model::from_bytes(include_bytes!("../../models/pro-log.safetensors")).at("the built-in model")
 }

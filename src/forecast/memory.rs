@@ -20,9 +20,9 @@ pub const LEVELS: usize = 3;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Memory {
     places: FxHashMap<u64, u32>,
-    pub(super) keys: Vec<u64>,
+    pub keys: Vec<u64>,
     pub histories: Vec<History>,
-    pub(super) curves: Vec<Curve>,
+    pub curves: Vec<Curve>,
 }
 
 /// What a model does without, in an ablation.
@@ -64,7 +64,7 @@ pub struct Ticket {
 }
 
 impl Memory {
-    pub(super) fn restore(keys: Vec<u64>, histories: Vec<History>, curves: Vec<Curve>) -> Self {
+    pub fn restore(keys: Vec<u64>, histories: Vec<History>, curves: Vec<Curve>) -> Self {
         Self { places: keys.iter().copied().zip(0..).collect(), keys, histories, curves }
     }
 

@@ -1,15 +1,14 @@
 //! Forecasts of run times, made from what jobs declare and from the jobs that have finished.
 
 mod bursts;
-mod container;
-mod curve;
+pub mod curve;
 mod distribution;
 mod elman;
 mod extras;
 pub mod features;
 mod feed;
 mod forecaster;
-mod history;
+pub mod history;
 pub mod memory;
 mod model;
 pub mod network;
@@ -20,7 +19,6 @@ mod simd;
 mod survival;
 
 pub use bursts::Bursts;
-pub use container::looks_like_model;
 pub use distribution::{Distribution, Forecast, Mixture, Quantiles, log_seconds};
 pub use elman::Elman;
 pub use extras::Extra;

@@ -1,9 +1,7 @@
 //! The paper's two networks, and how a set of jobs is shown to them. Stored models depend on the inputs here.
 
-use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::container::{Container, damaged};
 use super::elman::Elman;
 use crate::job::{Declared, Sections};
 use crate::time::Nanos;
@@ -11,7 +9,7 @@ use crate::time::Nanos;
 /// The jobs in one of the paper's sets.
 pub const SET: usize = 9;
 pub const SET_INPUTS: usize = 4 * SET;
-const PROPOSER_INPUTS: usize = SET_INPUTS + 6;
+pub const PROPOSER_INPUTS: usize = SET_INPUTS + 6;
 
 /// A job of a set. Sets are sorted by burst.
 #[derive(Debug, Clone, Copy)]
@@ -116,36 +114,5 @@ impl SetNetworks {
 
     pub fn io_time(&self, set: &[Member], known: Option<f64>) -> f64 {
         known.unwrap_or(self.io_share * mean_burst(set))
-    }
-
-    pub(super) fn store(&self, file: &mut Container) -> serde_json::Result<()> {
-        for (name, network) in [("turnaround", &self.turnaround), ("proposer", &self.proposer)] {
-            file.put(&format!("elman.{name}.ranges"), Dtype::F64, 3, &network.ranges);
-            file.put(&format!("elman.{name}.weights"), Dtype::F64, 1, &network.weights.to_vec());
-        }
-        file.description["io_share"] = self.io_share.into();
-        file.description["elman"] = serde_json::to_value(&self.training)?;
-        Ok(())
-    }
-
-    pub(super) fn restore(file: &Container) -> Result<Self, String> {
-        let network = |name: &str, inputs: usize| {
-            let ranges: Vec<[f64; 3]> = file.get(&format!("elman.{name}.ranges"))?;
-            let weights: Vec<f64> = file.get(&format!("elman.{name}.weights"))?;
-            let is_sound =
-                ranges.len() == inputs && weights.iter().chain(ranges.as_flattened()).all(|value| value.is_finite());
-            let hidden =
-                (1..=weights.len().isqrt()).find(|&hidden| Elman::weight_count(inputs, hidden) == weights.len());
-            hidden
-                .filter(|_| is_sound)
-                .map(|hidden| Elman { ranges, hidden, weights: weights.into() })
-                .ok_or_else(|| damaged(name))
-        };
-        Ok(Self {
-            turnaround: network("turnaround", SET_INPUTS)?,
-            proposer: network("proposer", PROPOSER_INPUTS)?,
-            io_share: file.description["io_share"].as_f64().ok_or_else(|| damaged("io_share"))?,
-            training: serde_json::from_value(file.description["elman"].clone()).map_err(damaged)?,
-        })
     }
 }

@@ -1,13 +1,7 @@
 //! An MLFQ as a table that can be printed, edited and loaded.
 
-use std::fmt::{self, Display};
-
-use serde::Deserialize;
-
 use super::queues::MOST_QUEUES;
-use crate::time::{self, NEVER, Nanos};
-
-const FORMAT: u32 = 1;
+use crate::time::{NEVER, Nanos};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Level {
@@ -27,50 +21,6 @@ pub struct Table {
     pub io_stay: bool,
     /// A job returns from I/O to the head of its queue.
     pub io_bump: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TableFile {
-    #[serde(default, rename = "format")]
-    _format: u32,
-    boost: Option<Boost>,
-    #[serde(default)]
-    io_stay: bool,
-    #[serde(default)]
-    io_bump: bool,
-    levels: Vec<LevelRow>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LevelRow {
-    quantum: Quantum,
-    allotment: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Quantum(Nanos);
-
-impl TryFrom<String> for Quantum {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        time::parse_positive(&text).map(Self)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Boost(Option<Nanos>);
-
-impl TryFrom<String> for Boost {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        time::parse_or_off(&text).map(Self)
-    }
 }
 
 impl Table {
@@ -93,24 +43,6 @@ impl Table {
         }
     }
 
-    /// Reads what [`Display`] writes.
-    pub fn from_toml(text: &str) -> Result<Self, String> {
-        let located = |cause: toml::de::Error| {
-            let line =
-                cause.span().map_or(0, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
-            format!("line {}: {}", line + 1, cause.message().replace('\n', "; "))
-        };
-        let format = text.parse::<toml::Table>().map_err(located)?.get("format").and_then(toml::Value::as_integer);
-        if let Some(newer) = format.filter(|&format| format > FORMAT.into()) {
-            return Err(format!("this table has format {newer}, newer than {FORMAT}; upgrade turnaround"));
-        }
-        let file: TableFile = toml::from_str(text).map_err(located)?;
-        let level = |row: LevelRow| Level { quantum: row.quantum.0, allotment: row.allotment.unwrap_or(1) };
-        let levels = file.levels.into_iter().map(level).collect();
-        Self { levels, boost: file.boost.and_then(|boost| boost.0), io_stay: file.io_stay, io_bump: file.io_bump }
-            .checked()
-    }
-
     /// The turns of a job that has the machine to itself.
     pub(super) fn turns(&self, run: Nanos) -> u64 {
         match self.boost.filter(|&boost| boost < NEVER) {
@@ -130,18 +62,5 @@ impl Table {
             turns += level.allotment;
         }
         turns
-    }
-}
-
-impl Display for Table {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "format = {FORMAT}")?;
-        writeln!(out, "boost = \"{}\"", self.boost.map_or("off".to_owned(), time::exact))?;
-        writeln!(out, "io_stay = {}\nio_bump = {}", self.io_stay, self.io_bump)?;
-        writeln!(out, "levels = [  # top first; an allotment counts quanta")?;
-        for level in &self.levels {
-            writeln!(out, "  {{ quantum = \"{}\", allotment = {} }},", time::exact(level.quantum), level.allotment)?;
-        }
-        write!(out, "]")
     }
 }

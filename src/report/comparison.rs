@@ -13,6 +13,7 @@ use crate::experiment::registry::Kind;
 use crate::experiment::split::Split;
 use crate::experiment::stage::Stage;
 use crate::experiment::{Arrivals, accuracy};
+use crate::saved::mlfq_table;
 use crate::time::{SECOND, decimal, exact, readable, seconds};
 use crate::trace::{Trace, as_text};
 
@@ -177,7 +178,7 @@ pub fn detail(played: &Played, stage: &Stage) -> String {
     ];
     let figures = table(&["policy", &label(played, stage)], 1, rows.map(|(name, value)| vec![name.to_owned(), value]));
     let queues = match &played.entrant.table {
-        Some(table) => Some(format!("Its table, which mlfq:table=FILE reads:\n{table}")),
+        Some(table) => Some(format!("Its table, which mlfq:table=FILE reads:\n{}", mlfq_table::to_toml(table))),
         None => quanta(played).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
     };
     [heading(stage), figures].into_iter().chain(queues).collect::<Vec<_>>().join("\n\n")

@@ -6,6 +6,7 @@ use super::format::{JSON_FORMAT, count, merged};
 use crate::forecast::network::{HIDDEN, STATE};
 use crate::forecast::sets::{SetNetworks, Training};
 use crate::forecast::{Distribution, Model};
+use crate::saved::{self, MODEL_FORMAT};
 use crate::time::{readable, seconds};
 
 fn weights(model: &Model) -> usize {
@@ -55,7 +56,7 @@ pub fn text(model: &Model, name: &str) -> String {
         ]);
     }
     let lines = Vec::from_iter(facts.into_iter().map(|(name, value)| format!("{name:<18}{value}")));
-    format!("{name}: a model, format {}\n{}", Model::FORMAT, lines.join("\n"))
+    format!("{name}: a model, format {}\n{}", MODEL_FORMAT, lines.join("\n"))
 }
 
 pub fn json(model: &Model) -> Value {
@@ -63,8 +64,8 @@ pub fn json(model: &Model) -> Value {
     json!({
         "format": JSON_FORMAT,
         "kind": "model",
-        "model_format": Model::FORMAT,
-        "network": model.network_name(),
+        "model_format": MODEL_FORMAT,
+        "network": saved::model::network_name(model),
         "weights": weights(model),
         "trace": description.trace,
         "trained_on": description.trained_on,

@@ -3,7 +3,7 @@
 use indicatif::ProgressBar;
 use ndarray::Array1;
 
-use super::parameters::{Parameters, Saved};
+use super::parameters::Parameters;
 use super::site::Site;
 use crate::admission::{Admission, Ask, Scale};
 use crate::engine::{Job, batch};
@@ -15,6 +15,7 @@ use crate::experiment::stage::{Setup, Stage};
 use crate::forecast::Distribution;
 use crate::metrics::quantile;
 use crate::oracle::Sight;
+use crate::saved::taylor::Saved;
 use crate::time::{HOUR, MINUTE, NEVER, Nanos, SECOND};
 
 /// Bounded slowdown counts no job as shorter than this.

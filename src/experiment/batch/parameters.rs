@@ -1,14 +1,14 @@
 //! Every parameter of Taylor's model, from flags, a file or a policy's options.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use serde::Deserialize;
 
-use crate::admission::{Knowledge, Valuation, Weights};
-use crate::error::{Context, Result, fail};
+use crate::admission::{Valuation, Weights};
+use crate::error::{Context, Result};
 use crate::files;
-use crate::options::{Options, not_negative, one_of, up_to};
+use crate::options::{Options, not_negative, up_to};
 use crate::workload::taylor::{Class, JobQueue};
 
 const MOST_JOBS: u64 = 10_000_000;
@@ -43,7 +43,7 @@ pub struct Parameters {
     #[arg(long, value_name = "W1/W2/W3", value_parser = weights)]
     pub weights: Option<Weights>,
     /// The value of a job [default: corrected]
-    #[arg(long, value_enum, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = valuations())]
     pub value: Option<Valuation>,
     /// How far a decision moves the weights [default: 0.05]
     #[arg(long, value_name = "SHARE")]
@@ -63,6 +63,12 @@ pub struct Parameters {
     /// A job is long above this many minutes [default: as for --large]
     #[arg(long, value_name = "MINUTES")]
     pub long: Option<f64>,
+}
+
+fn valuations() -> impl TypedValueParser<Value = Valuation> {
+    let corrected = PossibleValue::new("corrected").help("w1·c·r + w2·(1 − r) + w3·(1 − c)");
+    let printed = PossibleValue::new("printed").help("w1·c·r − w2·r − w3·c, which is negative at equal weights");
+    PossibleValuesParser::new([corrected, printed]).try_map(|text| Valuation::parse(&text))
 }
 
 fn weights(text: &str) -> Result<Weights, String> {
@@ -95,9 +101,7 @@ impl Parameters {
     pub fn of_policy(options: &Options) -> Result<Self> {
         let parameters = Self {
             weights: options.get("weights", weights)?,
-            value: options.get("value", |text| {
-                one_of(&[("corrected", Valuation::Corrected), ("printed", Valuation::Printed)], text)
-            })?,
+            value: options.get("value", Valuation::parse)?,
             step: options.get("step", not_negative)?,
             theta: options.get("theta", not_negative)?,
             group: options.get("group", |text| up_to(MOST_JOBS as usize, text))?,
@@ -174,36 +178,4 @@ pub fn shares<const N: usize>(weights: [f64; N]) -> Option<[f64; N]> {
     let sum: f64 = weights.iter().sum();
     (sum > 0.0 && sum.is_finite() && weights.iter().all(|&weight| weight >= 0.0))
         .then(|| weights.map(|weight| weight / sum))
-}
-
-/// What the adaptive policies have learned, by their names.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Saved {
-    format: u32,
-    #[serde(flatten)]
-    pub policies: BTreeMap<String, Knowledge>,
-}
-
-impl Saved {
-    const FORMAT: u32 = 1;
-
-    pub fn load(path: &Path) -> Result<Self> {
-        let saved: Self = files::read_toml(path)?;
-        if saved.format != Self::FORMAT {
-            fail!("{}: it has format {}, and this version reads {}", path.display(), saved.format, Self::FORMAT);
-        }
-        let sums_to_one =
-            |row: &[f64]| (row.iter().sum::<f64>() - 1.0).abs() < 1e-6 && row.iter().all(|&share| share >= 0.0);
-        for (name, Knowledge { weights, probabilities }) in &saved.policies {
-            if !sums_to_one(weights) || !probabilities.iter().flatten().all(|row| sums_to_one(row)) {
-                fail!("{}: under `{name}`, the weights and each row of probabilities must sum to 1", path.display());
-            }
-        }
-        Ok(saved)
-    }
-
-    pub fn save(policies: BTreeMap<String, Knowledge>, path: &Path) -> Result<()> {
-        let text = toml::to_string(&Self { format: Self::FORMAT, policies }).at(path.display())?;
-        files::write_text(path, &text)
-    }
 }

@@ -13,7 +13,7 @@ use super::store::Store;
 use crate::engine::{Keep, Machine};
 use crate::error::{Error, Result};
 use crate::experiment::batch::bench::Bench;
-use crate::experiment::batch::parameters::{Parameters, Saved};
+use crate::experiment::batch::parameters::Parameters;
 use crate::experiment::batch::site::Site;
 use crate::experiment::predictor::Supplied;
 use crate::experiment::registry::Request;
@@ -22,6 +22,8 @@ use crate::experiment::stage::{Setup, Stage};
 use crate::experiment::{batch, compare};
 use crate::forecast::Model;
 use crate::metrics::interval::of_mean_in_blocks;
+use crate::saved;
+use crate::saved::taylor::Saved;
 use crate::time::seconds;
 use crate::trace::Trace;
 use crate::train::{Recipe, train};
@@ -126,14 +128,14 @@ impl Workshop<'_> {
         let path = self.store.model_path(&key);
         let shared = self.models.lock().expect("nothing panics under this lock").entry(key).or_default().clone();
         let load_or_train = || {
-            let trained = Model::load(&path).or_else(|_| {
+            let trained = saved::model::load(&path).or_else(|_| {
                 let model = train(
                     trace,
                     &Split::new(trace, setting.holdout).training,
                     Recipe::new(setting.seed),
                     &ProgressBar::hidden(),
                 )?;
-                model.save(&path).map(|()| model)
+                saved::model::save(&model, &path).map(|()| model)
             });
             if matches!(trained, Err(Error::Refused(_))) {
                 Ok(None)

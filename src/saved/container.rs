@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
-pub const FORMAT: u64 = 1;
+pub const MODEL_FORMAT: u64 = 1;
 const KEY: &str = "turnaround";
 
 /// Whether a file that starts like this is meant to be a model: a header's length, then JSON.
@@ -72,7 +72,7 @@ impl Container {
     pub fn to_bytes(&self) -> std::io::Result<Vec<u8>> {
         let (network, description) = (self.network.clone(), self.description.clone());
         let envelope =
-            serde_json::to_string(&Envelope { format: FORMAT, network, description, checksum: self.checksum() })?;
+            serde_json::to_string(&Envelope { format: MODEL_FORMAT, network, description, checksum: self.checksum() })?;
         let views = self
             .tensors
             .iter()
@@ -91,9 +91,9 @@ impl Container {
         let text = metadata.metadata().as_ref().and_then(|entries| entries.get(KEY));
         let text = text.ok_or("a safetensors file, but not a model of turnaround, or a damaged one")?;
         let envelope: Value = serde_json::from_str(text).map_err(damaged)?;
-        if let Some(newer) = envelope["format"].as_u64().filter(|&format| format > FORMAT) {
+        if let Some(newer) = envelope["format"].as_u64().filter(|&format| format > MODEL_FORMAT) {
             return Err(format!(
-                "the model has format {newer}, newer than this version's {FORMAT}; upgrade turnaround"
+                "the model has format {newer}, newer than this version's {MODEL_FORMAT}; upgrade turnaround"
             ));
         }
         let envelope: Envelope = serde_json::from_value(envelope).map_err(damaged)?;
@@ -102,7 +102,7 @@ impl Container {
             container.tensors.insert(name.to_owned(), (view.dtype(), view.shape().to_vec(), view.data().to_vec()));
         }
         // A fuzzer would never get past the checksum.
-        if envelope.format != FORMAT || container.checksum() != envelope.checksum && !cfg!(fuzzing) {
+        if envelope.format != MODEL_FORMAT || container.checksum() != envelope.checksum && !cfg!(fuzzing) {
             return Err(damaged("its checksum does not match"));
         }
         Ok(container)

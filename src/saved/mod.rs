@@ -1,0 +1,9 @@
+//! The files that users keep, other than traces. Every released version of each must go on opening.
+
+mod container;
+mod elman;
+pub mod mlfq_table;
+pub mod model;
+pub mod taylor;
+
+pub use container::{MODEL_FORMAT, looks_like_model};
