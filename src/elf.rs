@@ -8,9 +8,8 @@ use goblin::container::Ctx;
 use goblin::elf::header::{ELFMAG, Header};
 use goblin::elf::section_header::SHN_XINDEX;
 use goblin::elf::{Elf, SectionHeader};
-
-use crate::error::{Context, Result};
-use crate::job::Sections;
+use turnaround_core::error::{Context, Result};
+use turnaround_core::job::Sections;
 
 const SCRIPT_MAGIC: &[u8] = b"#!";
 /// The header of a 64-bit file; no real 32-bit file is shorter.

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use crate::error::{Context, Result, fail};
+use turnaround_core::error::{Context, Result, fail};
 
 const MOST_SETTINGS_BYTES: u64 = 16 << 20;
 

@@ -8,30 +8,20 @@
 //! ```
 #![warn(missing_docs)]
 
-mod admission;
 mod cli;
 mod elf;
-mod engine;
-mod error;
 mod experiment;
 mod files;
-mod forecast;
-mod job;
 mod library;
-mod metrics;
-mod options;
-mod oracle;
-mod policy;
+mod live;
 mod profile;
-mod random;
 mod report;
 mod saved;
-mod time;
 mod trace;
 mod train;
 mod workload;
 
 pub use cli::main as run_command_line;
-pub use error::Error;
 pub use library::{Compare, Table};
-pub use policy::{Job, Scheduler};
+pub use turnaround_core::error::Error;
+pub use turnaround_core::policy::{Job, Scheduler};

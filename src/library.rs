@@ -4,14 +4,15 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::engine::{Keep, MOST_CPUS, Machine};
-use crate::error::{Error, Result, misuse};
+use turnaround_core::engine::{Keep, MOST_CPUS, Machine};
+use turnaround_core::error::{Error, Result, misuse};
+use turnaround_core::policy::Scheduler;
+
 use crate::experiment::compare::compare;
 use crate::experiment::registry::{Listed, Request};
 use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::stage::{Setup, Stage};
 use crate::experiment::{shipped, warnings};
-use crate::policy::Scheduler;
 use crate::report::comparison;
 use crate::trace::{self, ReadOptions};
 

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
+use turnaround_core::error::Result;
+
 use super::flags::{self, ReplayFlags};
-use crate::error::Result;
 use crate::experiment::ablation::ablate;
 use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::stage::Stage;

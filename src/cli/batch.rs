@@ -1,9 +1,11 @@
 use std::path::PathBuf;
 
+use turnaround_core::engine::Machine;
+use turnaround_core::error::{Error, Result, misuse};
+use turnaround_core::options::positive_number;
+
 use super::flags;
 use super::flags::{ForecastFlags, OutputFlags};
-use crate::engine::Machine;
-use crate::error::{Error, Result, misuse};
 use crate::experiment::batch::bench::Bench;
 use crate::experiment::batch::compare;
 use crate::experiment::batch::parameters::Parameters;
@@ -13,7 +15,6 @@ use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::stage::Setup;
 use crate::experiment::warnings;
 use crate::files::{write_atomically, write_text};
-use crate::options::positive_number;
 use crate::report;
 use crate::report::batch;
 use crate::report::html::pages;

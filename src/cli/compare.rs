@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
+use turnaround_core::error::Result;
 
 use super::flags::{self, ForecastFlags, OutputFlags, ReplayFlags};
-use crate::error::Result;
 use crate::experiment::compare::{Comparison, compare};
 use crate::experiment::registry::{Listed, Request};
 use crate::experiment::split::DEFAULT_HOLDOUT;

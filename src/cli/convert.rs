@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
+use turnaround_core::error::{Result, fail};
+
 use super::flags;
-use crate::error::{Result, fail};
 use crate::experiment::split::{DEFAULT_HOLDOUT, Split};
 use crate::files::write_atomically;
 use crate::report::{self, count, warn, warn_of_reading};

@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::engine::{EVENT_BUDGET, Job, Keep, MOST_CPUS, Machine, Outcome};
-use crate::error::{Result, misuse};
+use turnaround_core::engine::{EVENT_BUDGET, Job, Keep, MOST_CPUS, Machine, Outcome};
+use turnaround_core::error::{Result, misuse};
+use turnaround_core::forecast::Model;
+use turnaround_core::options::{positive_number, up_to};
+use turnaround_core::time;
+use turnaround_core::time::Nanos;
+
 use crate::experiment::Supplied;
 use crate::experiment::stage::Setup;
 use crate::experiment::watch::Window;
 use crate::files::{check_folder, write_atomically};
-use crate::forecast::Model;
-use crate::options::{positive_number, up_to};
-use crate::time::Nanos;
 use crate::trace::{External, ReadOptions, Trace};
-use crate::{report, saved, time, trace};
+use crate::{report, saved, trace};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]

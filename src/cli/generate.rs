@@ -3,18 +3,18 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde_json::json;
+use turnaround_core::engine::BATCH;
+use turnaround_core::error::Result;
+use turnaround_core::job::Declared;
+use turnaround_core::time::{NEVER, readable};
 
 use super::flags::{self, MachineFlags};
-use crate::engine::BATCH;
-use crate::error::Result;
 use crate::experiment::registry::{Listed, Request};
 use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::stage::Setup;
 use crate::experiment::streamed;
 use crate::files::write_atomically;
-use crate::job::Declared;
 use crate::report::{self, JSON_FORMAT};
-use crate::time::{NEVER, readable};
 use crate::trace::{self, Column, CsvWriter, ReadOptions, Trace};
 use crate::workload::synthetic::{Sizes, Synthetic, parse_gaps};
 
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = job_count)]
     jobs: u32,
     /// The expected load on the CPUs
-    #[arg(long, value_name = "L", default_value_t = 0.8, value_parser = crate::options::positive_number)]
+    #[arg(long, value_name = "L", default_value_t = 0.8, value_parser = turnaround_core::options::positive_number)]
     load: f64,
     /// exp:mean=1s, hyperexp:mean=1s,cv=3, lognormal:mean=1s,sigma=1 or pareto:min=10ms,max=100s,alpha=1.1
     #[arg(long, value_name = "DISTRIBUTION", default_value = "exp:mean=1s")]

@@ -2,9 +2,9 @@ use std::io::{Cursor, Read};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use turnaround_core::error::{Context, Result};
+use turnaround_core::job::Sections;
 
-use crate::error::{Context, Result};
-use crate::job::Sections;
 use crate::report::JSON_FORMAT;
 use crate::saved::looks_like_model;
 use crate::trace::ReadOptions;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Result};
+use turnaround_core::error::{Context, Result};
+
 use crate::files::write_atomically;
 
 /// Print a shell's completion script

@@ -21,8 +21,7 @@ mod tune;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-
-use crate::error::{Error, Result};
+use turnaround_core::error::{Error, Result};
 
 /// How much sooner would your jobs finish if the scheduler learned from their past?
 #[derive(Parser)]

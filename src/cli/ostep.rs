@@ -1,10 +1,11 @@
 use std::path::Path;
 
-use crate::engine::{self, Keep, Machine};
-use crate::error::{Context, Result, fail};
+use turnaround_core::engine::{self, Keep, Machine};
+use turnaround_core::error::{Context, Result, fail};
+use turnaround_core::oracle::AnyPolicy;
+use turnaround_core::policy::{Mlfq, Table};
+
 use crate::files::write_atomically;
-use crate::oracle::AnyPolicy;
-use crate::policy::{Mlfq, Table};
 use crate::report::{self, ostep};
 use crate::workload::textbook::{Entry, Exercise, random_jobs};
 

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
+use turnaround_core::error::Result;
+
 use super::flags::MachineFlags;
-use crate::error::Result;
 use crate::experiment::{paper, shipped};
 use crate::report;
 use crate::trace::{self, ReadOptions};

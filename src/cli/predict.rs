@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
+use turnaround_core::error::Result;
+use turnaround_core::forecast::sets::SET;
+
 use super::flags::{ForecastFlags, ReplayFlags};
-use crate::error::Result;
 use crate::experiment::predict::predict;
 use crate::experiment::{Supplied, shipped, warnings};
-use crate::forecast::sets::SET;
 use crate::report;
 use crate::trace::ReadOptions;
 

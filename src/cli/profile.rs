@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 use serde_json::{Value, json};
+use turnaround_core::error::{Result, fail, misuse};
+use turnaround_core::time::{self, Nanos};
 
-use crate::error::{Result, fail, misuse};
 use crate::profile::{self, Findings, Outcome, Overrides, Settings, Sizes};
 use crate::report;
-use crate::time::{self, Nanos};
 
 /// Compile and run C programs at many input sizes, and write a Pro-log
 ///

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use turnaround_core::engine::Keep;
+use turnaround_core::error::Result;
 
 use super::compare::present;
 use super::flags::{self, ForecastFlags, OutputFlags, ReplayFlags};
-use crate::engine::Keep;
-use crate::error::Result;
 use crate::experiment::compare::each_alone;
 use crate::experiment::explain::explain;
 use crate::experiment::registry::{Listed, Request};

@@ -3,21 +3,24 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use turnaround_core::engine::{MOST_CPUS, Machine};
+use turnaround_core::error::{Result, fail, misuse};
+use turnaround_core::options::up_to;
+use turnaround_core::time;
+use turnaround_core::time::{NEVER, Nanos};
+
 use super::flags;
-use crate::engine::live::{Ending, Limits, Measured};
-use crate::engine::{MOST_CPUS, Machine, live};
-use crate::error::{Result, fail, misuse};
-use crate::experiment::live::{Batch, Findings, entrant, io};
 use crate::experiment::registry::Request;
 use crate::experiment::stage::Setup;
 use crate::files::write_atomically;
-use crate::options::up_to;
+use crate::live::plan::{Batch, Findings, entrant, io};
+use crate::live::runner;
+use crate::live::runner::{Ending, Limits, Measured};
 use crate::profile::{History, Row};
 use crate::report::count;
-use crate::time::{NEVER, Nanos};
 use crate::trace::commands;
 use crate::train::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};
-use crate::{report, saved, time};
+use crate::{report, saved};
 
 /// Each started job holds two pipes, and most systems allow 1024.
 const MOST_STARTED: usize = 400;
@@ -58,7 +61,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    live::check_system()?;
+    runner::check_system()?;
     let request = Request::parse(&args.policy)?;
     let inputs = || args.model.iter().chain([&args.file]);
     if args.history.iter().chain(&args.jobs_out).any(|path| path == Path::new("-")) {
@@ -105,7 +108,7 @@ pub fn run(args: &Args) -> Result<()> {
         report::live::relay(received, jobs, &backlog, json);
         drop(printed);
     });
-    let tally = live::run(entrant.policy(), &tasks, limits, &unprinted, |task, measured: &Measured, output| {
+    let tally = runner::run(entrant.policy(), &tasks, limits, &unprinted, |task, measured: &Measured, output| {
         let Measured { cpu, wall, peak_kib, .. } = *measured;
         let (row, succeeded) = (
             Row { declared: batch.declared(task).clone(), cpu, wall, peak_kib, io: io(measured) },

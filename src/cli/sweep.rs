@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use turnaround_core::error::{Context, Result, fail, misuse};
 
 use super::flags;
-use crate::error::{Context, Result, fail, misuse};
 use crate::experiment::sweep::{Grid, Store, slurm, work};
 use crate::files::{write_atomically, write_text};
 use crate::report::{self, JSON_FORMAT, count, printable};

@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use turnaround_core::error::{Result, misuse};
+use turnaround_core::options::{not_negative, up_to};
 
 use super::flags;
-use crate::error::{Result, misuse};
 use crate::experiment::sets::add_networks;
 use crate::experiment::split::{DEFAULT_HOLDOUT, Split};
 use crate::experiment::{Predictor, Supplied, accuracy, warnings};
 use crate::files::write_text;
-use crate::options::{not_negative, up_to};
 use crate::trace::ReadOptions;
 use crate::train::elman::{Course, Optimiser};
 use crate::train::sets::TRAINING_SETS;

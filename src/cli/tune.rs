@@ -1,17 +1,17 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use turnaround_core::error::Result;
+use turnaround_core::time::{SECOND, readable, seconds};
 
 use super::flags;
 use super::flags::ReplayFlags;
-use crate::error::Result;
 use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::stage::Stage;
 use crate::experiment::warnings;
 use crate::files::write_atomically;
 use crate::report::{JSON_FORMAT, count};
 use crate::saved::mlfq_table;
-use crate::time::{SECOND, readable, seconds};
 use crate::trace::ReadOptions;
 use crate::{report, trace};
 

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::Serialize;
+use turnaround_core::engine::{Job, Keep, Machine};
+use turnaround_core::error::Result;
+use turnaround_core::forecast::{Forecaster, Omitted, log_seconds};
+use turnaround_core::job::Sections;
+use turnaround_core::metrics::{interval, quantile, rank_correlation};
+use turnaround_core::time::{Nanos, rounded};
 
 use super::accuracy::{self, Score, Tally};
 use super::compare::{Gain, Played, gain_of, play};
 use super::registry::Request;
 use super::stage::{Setup, Stage};
-use crate::engine::{Job, Keep, Machine};
-use crate::error::Result;
-use crate::forecast::{Forecaster, Omitted, log_seconds};
-use crate::job::Sections;
-use crate::metrics::{interval, quantile, rank_correlation};
-use crate::time::{Nanos, rounded};
 use crate::trace::Trace;
 use crate::train::{Recipe, train};
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use turnaround_core::engine::Job;
+use turnaround_core::forecast::{Average, Distribution, Quantiles, Recent, log_seconds, program_numbers};
+use turnaround_core::metrics::quantile;
+use turnaround_core::time::Nanos;
 
 use super::predictor::Predictor;
-use crate::engine::Job;
-use crate::forecast::{Average, Distribution, Quantiles, Recent, log_seconds, program_numbers};
-use crate::metrics::quantile;
-use crate::time::Nanos;
 use crate::trace::{External, Trace};
 use crate::train::views::{News, rehearse};
 use crate::train::{run_times, views};

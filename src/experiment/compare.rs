@@ -3,16 +3,16 @@
 use rand::SeedableRng;
 use rand::seq::index;
 use rayon::prelude::*;
+use turnaround_core::engine::{Job, Keep, Outcome};
+use turnaround_core::error::{Error, Result};
+use turnaround_core::metrics::interval::{BLOCKS, HALVES};
+use turnaround_core::metrics::{Summary, interval};
+use turnaround_core::random::Random;
 
 use super::entrant::Entrant;
 use super::part::{Arrivals, Part};
 use super::registry::{HOSTED, Kind, Request};
 use super::stage::Stage;
-use crate::engine::{Job, Keep, Outcome};
-use crate::error::{Error, Result};
-use crate::metrics::interval::{BLOCKS, HALVES};
-use crate::metrics::{Summary, interval};
-use crate::random::Random;
 
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use rand::SeedableRng;
+use turnaround_core::error::{Error, Result};
+use turnaround_core::forecast::{Bursts, Feed};
+use turnaround_core::options::{Options, one_of, up_to, yes_or_no};
+use turnaround_core::oracle::{Sight, TrueBursts};
+use turnaround_core::policy::{AdaptiveRr, Dtq, Middle, Policy, Proposals, Rules, Table};
+use turnaround_core::random::Random;
 
 use super::entrant::Entrant;
 use super::sets;
 use super::settings::Settings;
 use super::stage::Stage;
-use crate::error::{Error, Result};
-use crate::forecast::{Bursts, Feed};
-use crate::options::{Options, one_of, up_to, yes_or_no};
-use crate::oracle::{Sight, TrueBursts};
-use crate::policy::{AdaptiveRr, Dtq, Middle, Policy, Proposals, Rules, Table};
-use crate::random::Random;
 
 pub const DTQ_KEYS: &[&str] = &["bursts", "set", "queues", "priorities", "highest"];
 pub const SEARCH_KEYS: &[&str] = &["bursts", "set", "queues", "priorities", "highest", "proposals", "rounds"];

@@ -1,11 +1,12 @@
 //! A policy that has been fitted, and can be replayed any number of times.
 
+use turnaround_core::engine::{self, Job, Keep, Machine, Outcome, Source};
+use turnaround_core::error::Result;
+use turnaround_core::oracle::{AnyPolicy, Sight};
+use turnaround_core::policy::{Policy, Table};
+use turnaround_core::time::Nanos;
+
 use super::stage::Stage;
-use crate::engine::{self, Job, Keep, Machine, Outcome, Source};
-use crate::error::Result;
-use crate::oracle::{AnyPolicy, Sight};
-use crate::policy::{Policy, Table};
-use crate::time::Nanos;
 
 /// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
 pub(super) trait Fresh: Send + Sync {

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Serialize;
+use turnaround_core::engine::Event;
+use turnaround_core::error::{Result, fail};
+use turnaround_core::forecast::{Bursts, Distribution};
+use turnaround_core::policy::Stop;
+use turnaround_core::time::{Nanos, seconds};
 
 use super::compare::Played;
 use super::entrant::Entrant;
 use super::stage::Stage;
 use super::watch;
-use crate::engine::Event;
-use crate::error::{Result, fail};
-use crate::forecast::{Bursts, Distribution};
-use crate::policy::Stop;
-use crate::time::{Nanos, seconds};
 
 /// Field names are the keys of `--json`.
 #[derive(Serialize)]

@@ -7,7 +7,6 @@ pub mod compare;
 mod dynamic;
 mod entrant;
 pub mod explain;
-pub mod live;
 pub mod paper;
 mod part;
 pub mod predict;

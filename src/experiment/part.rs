@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::engine::{Job, Outcome};
-use crate::error::Result;
+use turnaround_core::engine::{Job, Outcome};
+use turnaround_core::error::Result;
+
 use crate::workload::{poisson_stream, stretch};
 
 #[derive(Debug, Clone, Copy, PartialEq)]

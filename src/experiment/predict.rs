@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use turnaround_core::engine;
+use turnaround_core::engine::{Job, Keep};
+use turnaround_core::error::Result;
+use turnaround_core::forecast::sets::{Member, SET, SetNetworks};
+use turnaround_core::forecast::{Distribution, Forecast, Given, Model};
+use turnaround_core::metrics::quantile;
+use turnaround_core::policy::{Bands, Deal, Proposals, Ranked};
+use turnaround_core::random::Random;
+use turnaround_core::time::{Nanos, SECOND};
 
 use super::part::{Arrivals, Part};
 use super::predictor::{Predictor, Supplied};
 use super::stage::Setup;
-use crate::engine;
-use crate::engine::{Job, Keep};
-use crate::error::Result;
-use crate::forecast::sets::{Member, SET, SetNetworks};
-use crate::forecast::{Distribution, Forecast, Given, Model};
-use crate::metrics::quantile;
-use crate::policy::{Bands, Deal, Proposals, Ranked};
-use crate::random::Random;
-use crate::time::{Nanos, SECOND};
 use crate::trace::Trace;
 use crate::train::sets::SHOWN_RULES;
 use crate::workload::mean_io;

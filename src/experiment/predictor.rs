@@ -1,7 +1,8 @@
 //! A model, or a user's own forecasts, made ready for one trace.
 
-use crate::engine::Job;
-use crate::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles};
+use turnaround_core::engine::Job;
+use turnaround_core::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles};
+
 use crate::trace::{External, Trace};
 use crate::train::SAMPLE;
 use crate::train::views::rehearse;

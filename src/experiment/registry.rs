@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use Listed::{Always, InSets, OnRequest};
+use turnaround_core::error::{Result, misuse};
+use turnaround_core::forecast::{Average, Blind, Distribution, Feed, Given, Grid, Learned, Outlooks, Recent};
+use turnaround_core::options::Options;
+use turnaround_core::oracle;
+use turnaround_core::policy::{Bands, Fcfs, Hosted, Las, Middle, Mlfq, Ranked, RoundRobin, Scheduler, Shortest, Table};
+use turnaround_core::time::{Nanos, rounded};
 
 use super::dynamic;
 use super::dynamic::{DTQ_KEYS, SEARCH_KEYS};
 use super::entrant::Entrant;
 use super::settings::{Estimator, Settings};
 use super::stage::Stage;
-use crate::error::{Result, misuse};
-use crate::forecast::{Average, Blind, Distribution, Feed, Given, Grid, Learned, Outlooks, Recent};
-use crate::options::Options;
-use crate::oracle;
-use crate::policy::{Bands, Fcfs, Hosted, Las, Middle, Mlfq, Ranked, RoundRobin, Scheduler, Shortest, Table};
 use crate::saved::mlfq_table;
-use crate::time::{Nanos, rounded};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -232,7 +232,7 @@ fn sprpt<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
         }
     };
     // With nothing to go by, a new program starts short, and its estimate doubles as it runs.
-    let fallback = stage.run_times().map_or(crate::time::MILLISECOND, |run_times| run_times.quantile(0.5));
+    let fallback = stage.run_times().map_or(turnaround_core::time::MILLISECOND, |run_times| run_times.quantile(0.5));
     let mut recent = Recent::new(average, &stage.trace.declared, fallback);
     stage.split.training.iter().for_each(|job| recent.record(job.known, job.run));
     let recent = if stage.scored.arrivals.allow_learning() { recent } else { recent.frozen() };

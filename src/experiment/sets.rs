@@ -2,20 +2,20 @@
 
 use ndarray::Array1;
 use rand::SeedableRng;
+use turnaround_core::engine;
+use turnaround_core::engine::{Job, Keep, Machine};
+use turnaround_core::error::Result;
+use turnaround_core::forecast::sets::{Member, SetNetworks, mean_burst, set_inputs};
+use turnaround_core::forecast::{Distribution, Elman, Feed, Forecast, Forecaster, Model, Quantiles, log_seconds};
+use turnaround_core::job::Declared;
+use turnaround_core::metrics::quantile;
+use turnaround_core::oracle::TrueBursts;
+use turnaround_core::policy::{Dtq, Rules};
+use turnaround_core::random::Random;
 
 use super::predictor::{Predictor, Supplied};
 use super::shipped;
 use super::stage::Stage;
-use crate::engine;
-use crate::engine::{Job, Keep, Machine};
-use crate::error::Result;
-use crate::forecast::sets::{Member, SetNetworks, mean_burst, set_inputs};
-use crate::forecast::{Distribution, Elman, Feed, Forecast, Forecaster, Model, Quantiles, log_seconds};
-use crate::job::Declared;
-use crate::metrics::quantile;
-use crate::oracle::TrueBursts;
-use crate::policy::{Dtq, Rules};
-use crate::random::Random;
 use crate::trace::Trace;
 use crate::train::elman::{Course, fit, least_squares};
 use crate::train::sets;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use turnaround_core::error::Result;
+use turnaround_core::options::{Options, one_of, positive_number, up_to, whole_number, yes_or_no};
+use turnaround_core::policy::{Level, Scheduler, Table};
+use turnaround_core::time;
+use turnaround_core::time::{Nanos, rounded};
+
 use super::dynamic::Dynamic;
-use crate::error::Result;
-use crate::options::{Options, one_of, positive_number, up_to, whole_number, yes_or_no};
-use crate::policy::{Level, Scheduler, Table};
 use crate::saved::mlfq_table;
-use crate::time;
-use crate::time::{Nanos, rounded};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Estimator {

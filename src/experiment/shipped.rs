@@ -1,8 +1,9 @@
 //! The Pro-log and the model that are built into the binary.
 
+use turnaround_core::error::{Context, Result};
+use turnaround_core::forecast::Model;
+
 use super::stage::Setup;
-use crate::error::{Context, Result};
-use crate::forecast::Model;
 use crate::trace::{ReadOptions, Trace};
 use crate::{saved, trace};
 

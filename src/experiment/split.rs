@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::engine::Job;
+use turnaround_core::engine::Job;
+
 use crate::trace::Trace;
 
 pub const DEFAULT_HOLDOUT: f64 = 0.3;

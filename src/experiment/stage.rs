@@ -3,14 +3,14 @@
 use std::sync::OnceLock;
 
 use indicatif::ProgressBar;
+use turnaround_core::engine::{Job, Machine};
+use turnaround_core::error::{Error, Result};
+use turnaround_core::forecast::{Feed, Model, Quantiles};
 
 use super::part::{Arrivals, Part};
 use super::predictor::{Predictor, Supplied};
 use super::split::Split;
 use super::tune::{Tuned, tune};
-use crate::engine::{Job, Machine};
-use crate::error::{Error, Result};
-use crate::forecast::{Feed, Model, Quantiles};
 use crate::trace::{External, Trace};
 use crate::train;
 use crate::train::Recipe;

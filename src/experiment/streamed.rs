@@ -1,11 +1,12 @@
 //! Replays of synthetic jobs that are never stored.
 
+use turnaround_core::engine::{self, BATCH, Job, Source};
+use turnaround_core::error::{Result, misuse};
+use turnaround_core::job::Declared;
+use turnaround_core::metrics::Means;
+
 use super::registry::Request;
 use super::stage::{Setup, Stage};
-use crate::engine::{self, BATCH, Job, Source};
-use crate::error::{Result, misuse};
-use crate::job::Declared;
-use crate::metrics::Means;
 use crate::trace::Trace;
 use crate::workload::synthetic::Synthetic;
 

@@ -3,16 +3,16 @@
 use std::sync::LazyLock;
 
 use rand::{RngExt, SeedableRng};
+use turnaround_core::engine;
+use turnaround_core::engine::{Event, Job, Keep, Machine, naive};
+use turnaround_core::job::Declared;
+use turnaround_core::policy::Stop;
+use turnaround_core::random::Random;
+use turnaround_core::time::Nanos;
 
 use super::entrant::Entrant;
 use super::registry::{Listed, Request};
 use super::stage::{Setup, Stage};
-use crate::engine;
-use crate::engine::{Event, Job, Keep, Machine, Observer, naive};
-use crate::job::Declared;
-use crate::policy::Stop;
-use crate::random::Random;
-use crate::time::Nanos;
 use crate::trace::Trace;
 
 const VARIANTS: [&str; 13] = [
@@ -73,12 +73,6 @@ fn for_random_cases(check: impl Fn(&str, &Entrant, &[Job], Machine, &mut Random)
         for (label, entrant) in ENTRANTS.iter() {
             check(&format!("{label}, seed {seed}"), entrant, &jobs, machine, &mut random);
         }
-    }
-}
-
-impl Observer for Vec<(Nanos, Event)> {
-    fn see(&mut self, now: Nanos, event: Event) {
-        self.push((now, event));
     }
 }
 
@@ -185,7 +179,7 @@ fn nothing_is_fitted_to_the_scored_jobs() {
 
 #[test]
 fn the_search_judges_quanta_as_the_engine_would() {
-    use crate::policy::{Deal, Dtq, Rules};
+    use turnaround_core::policy::{Deal, Dtq, Rules};
     for seed in 0..200 {
         let mut random = Random::seed_from_u64(seed);
         let jobs = Vec::from_iter(
@@ -193,7 +187,7 @@ fn the_search_judges_quanta_as_the_engine_would() {
         );
         let rules = Rules { set: usize::MAX, queues: 1 + seed as usize % 5, ..Rules::PAPER };
         let set = crate::train::sets::members(&TRACE, &jobs, |job| job.run);
-        let policy = Dtq::new(crate::oracle::TrueBursts, &TRACE.declared, rules, None);
+        let policy = Dtq::new(turnaround_core::oracle::TrueBursts, &TRACE.declared, rules, None);
         let replayed = engine::replay(policy, &jobs, Machine::default(), Keep::Totals).unwrap().mean_turnaround();
         assert_eq!(Deal::new(&set, rules).mean_turnaround(|job| set[job].burst), replayed, "seed {seed}");
     }

@@ -1,14 +1,14 @@
 //! The search for the best fixed MLFQ.
 
 use rustc_hash::FxHashSet;
+use turnaround_core::engine;
+use turnaround_core::engine::{Keep, Machine};
+use turnaround_core::error::{Error, Result};
+use turnaround_core::metrics::quantile;
+use turnaround_core::policy::{Mlfq, Table};
+use turnaround_core::time::{Nanos, rounded};
 
 use super::part::Part;
-use crate::engine;
-use crate::engine::{Keep, Machine};
-use crate::error::{Error, Result};
-use crate::metrics::quantile;
-use crate::policy::{Mlfq, Table};
-use crate::time::{Nanos, rounded};
 use crate::workload::mean_run;
 
 /// The search replays at most this many of the latest jobs; fewer on many CPUs, where an event costs more.

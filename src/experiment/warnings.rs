@@ -1,11 +1,12 @@
 //! Reasons to doubt a result.
 
+use turnaround_core::engine::Job;
+use turnaround_core::forecast::{Distribution, Model};
+use turnaround_core::time::{readable, seconds};
+
 use super::part::Arrivals;
 use super::predictor::Supplied;
 use super::stage::Stage;
-use crate::engine::Job;
-use crate::forecast::{Distribution, Model};
-use crate::time::{readable, seconds};
 use crate::trace::{External, Trace};
 
 /// Run times this many times longer or shorter than a model's are another kind of work.
@@ -65,7 +66,7 @@ fn unlike(model: &Model, trace: &Trace, jobs: &[Job]) -> Option<String> {
         signs.push(format!("{strangers}% of its jobs are of users or programs that the model has not met"));
     }
     let declares = model.description.declares;
-    let shares = crate::forecast::Declares::of(sample.iter().map(|job| trace.declared_by(job)));
+    let shares = turnaround_core::forecast::Declares::of(sample.iter().map(|job| trace.declared_by(job)));
     for (what, then, now) in [
         ("an input size", declares.input_size, shares.input_size),
         ("a requested time", declares.requested, shares.requested),
@@ -83,7 +84,8 @@ fn unlike(model: &Model, trace: &Trace, jobs: &[Job]) -> Option<String> {
     }
     let mut runs: Vec<u64> = sample.iter().map(|job| job.run).filter(|&run| run > 0).collect();
     if runs.len() >= 10 {
-        let (now, then) = (seconds(crate::metrics::quantile(&mut runs, 50)), seconds(model.run_times.quantile(0.5)));
+        let (now, then) =
+            (seconds(turnaround_core::metrics::quantile(&mut runs, 50)), seconds(model.run_times.quantile(0.5)));
         if (now / then).max(then / now) > UNLIKE_FACTOR {
             signs.push(format!("its median run time is {}, against {} in training", readable(now), readable(then)));
         }

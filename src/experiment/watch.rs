@@ -1,12 +1,13 @@
 //! A replay as unbroken stretches of work, for charts and timelines.
 
+use turnaround_core::engine;
+use turnaround_core::engine::{Event, Observer};
+use turnaround_core::error::Result;
+use turnaround_core::policy::Stop;
+use turnaround_core::time::{DAY, NEVER, Nanos, parse};
+
 use super::entrant::Entrant;
 use super::stage::Stage;
-use crate::engine;
-use crate::engine::{Event, Observer};
-use crate::error::Result;
-use crate::policy::Stop;
-use crate::time::{DAY, NEVER, Nanos, parse};
 
 /// A job on one CPU, in one queue. `job` is its place among the scored jobs.
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,6 @@
 //! What a run used, and the I/O that stands for its waiting in the emulator.
 
-use crate::time::{MICROSECOND, MILLISECOND, Nanos};
+use turnaround_core::time::{MICROSECOND, MILLISECOND, Nanos};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Usage {
@@ -59,9 +59,9 @@ impl Io {
 mod tests {
     use rand::rngs::Xoshiro256PlusPlus;
     use rand::{RngExt, SeedableRng};
+    use turnaround_core::time::SECOND;
 
     use super::*;
-    use crate::time::SECOND;
 
     fn usage(cpu: Nanos, queued: Nanos, asleep: Nanos, voluntary_switches: u64) -> Usage {
         Usage { cpu, main_cpu: cpu, wall: cpu + queued + asleep, queued, voluntary_switches, peak_kib: 0 }

@@ -4,10 +4,11 @@ use std::env;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use turnaround_core::error::{Context, Result, fail};
+use turnaround_core::job::Sections;
+
 use super::program::{Code, Program};
 use crate::elf;
-use crate::error::{Context, Result, fail};
-use crate::job::Sections;
 
 pub struct Built {
     /// Absolute, so that it is never looked up on `PATH`.

@@ -3,8 +3,9 @@
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use turnaround_core::error::{Context, Result};
+
 use super::pro_log::{self, COLUMNS, Row, locked};
-use crate::error::{Context, Result};
 use crate::trace::{self, ReadOptions, Trace};
 
 pub struct History {

@@ -5,11 +5,12 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use turnaround_core::error::{Context, Error, Result};
+
 use super::blocking::Usage;
 use super::measure::Runner;
 use super::plan::Run;
 use super::program::{Program, Stdin};
-use crate::error::{Context, Error, Result};
 
 /// Prepares the input, untimed, and then measures the program. An error says why this run has no time.
 pub fn measure(runner: &Runner, program: &Program, binary: &Path, run: Run, scratch: &Path) -> Result<Usage> {

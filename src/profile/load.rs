@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use turnaround_core::error::{Result, misuse};
+
 use super::manifest;
 use super::program::{Code, DEFAULT_RUNS, Overrides, Program, Stdin, has_extension, name_of};
 use super::sizes::Sizes;
-use crate::error::{Result, misuse};
 
 /// Each file is a manifest, a C source or a ready binary.
 pub fn load(files: &[PathBuf], overrides: &Overrides) -> Result<Vec<Program>> {

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, de};
 use toml::{Spanned, Value};
+use turnaround_core::error::{Context, Result, fail};
 
 use super::program::{Code, DEFAULT_RUNS, Overrides, Program, Stdin, folder_of, name_of};
 use super::sizes::Sizes;
-use crate::error::{Context, Result, fail};
 use crate::files;
 
 #[derive(Deserialize)]

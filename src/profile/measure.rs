@@ -17,10 +17,10 @@ use nix::unistd::Pid;
 use rustix::io::retry_on_intr;
 use rustix::process::{WaitId, WaitIdOptions, waitid};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use turnaround_core::error::{Context, Result};
+use turnaround_core::time::{self, MICROSECOND, Nanos, SECOND};
 
 use super::blocking::Usage;
-use crate::error::{Context, Result};
-use crate::time::{self, MICROSECOND, Nanos, SECOND};
 
 const WATCH_EVERY: Duration = Duration::from_millis(20);
 const MOST_STDERR_BYTES: u64 = 1 << 20;

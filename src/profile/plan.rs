@@ -5,10 +5,10 @@ use std::iter;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
+use turnaround_core::error::{Result, fail};
 
 use super::program::Program;
 use super::sizes::{self, Sizes};
-use crate::error::{Result, fail};
 
 const MOST_RUNS: u128 = 1_000_000;
 

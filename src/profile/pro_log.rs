@@ -5,13 +5,13 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use csv::{ByteRecord, ReaderBuilder, Terminator, Trim, WriterBuilder};
+use turnaround_core::error::{Context, Result, fail};
+use turnaround_core::job::Declared;
+use turnaround_core::time::{self, MILLISECOND, Nanos};
 
 use super::blocking::Io;
 use super::program::folder_of;
-use crate::error::{Context, Result, fail};
 use crate::files::write_atomically;
-use crate::job::Declared;
-use crate::time::{self, MILLISECOND, Nanos};
 use crate::trace::as_text;
 
 /// The last is written only where programs have classes.

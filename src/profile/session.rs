@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{self, Path};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use turnaround_core::error::{Context, Result, fail};
+use turnaround_core::job::Declared;
+use turnaround_core::time::Nanos;
 
 use super::build::build;
 use super::measure::Runner;
@@ -11,9 +14,6 @@ use super::plan::{self, Run};
 use super::pro_log::{self, Row};
 use super::program::Program;
 use super::{invocation, trend};
-use crate::error::{Context, Result, fail};
-use crate::job::Declared;
-use crate::time::Nanos;
 
 /// Failures of one program that are told as they happen; the rest are counted.
 const FAILURES_TOLD: usize = 5;

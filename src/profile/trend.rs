@@ -1,6 +1,6 @@
 //! Whether a program's time follows its input size. If not, the size is of no use to a forecast.
 
-use crate::time::{MICROSECOND, Nanos};
+use turnaround_core::time::{MICROSECOND, Nanos};
 
 /// Sizes closer together than this factor say nothing either way.
 const LEAST_SPREAD: f64 = 1.5;
@@ -32,8 +32,9 @@ pub fn follows_size(runs: &[(u64, Nanos)]) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
+    use turnaround_core::time::MILLISECOND;
+
     use super::*;
-    use crate::time::MILLISECOND;
 
     fn verdict(sizes: &[u64], milliseconds: &[u64]) -> Option<bool> {
         let runs: Vec<_> = sizes.iter().zip(milliseconds).map(|(&size, time)| (size, time * MILLISECOND)).collect();

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
+use turnaround_core::error::{Result, fail};
+use turnaround_core::time::Nanos;
+
 use super::blocking::Usage;
-use crate::error::{Result, fail};
-use crate::time::Nanos;
 
 pub enum Runner {}
 

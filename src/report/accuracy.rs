@@ -1,13 +1,13 @@
 //! The accuracy report, and the ablation that builds on it.
 
 use serde_json::{Value, json};
+use turnaround_core::time::{exact, readable, seconds};
 
 use super::comparison;
 use super::format::{JSON_FORMAT, percent, table};
 use crate::experiment::ablation::{Ablation, Unseen, Variant};
 use crate::experiment::accuracy::Score;
 use crate::experiment::stage::Stage;
-use crate::time::{exact, readable, seconds};
 
 const FIGURES: [&str; 3] = ["log-likelihood", "median error", "in 10–90%"];
 

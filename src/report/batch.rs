@@ -1,15 +1,15 @@
 //! The table and the JSON of `batch`.
 
 use serde_json::{Value, json};
+use turnaround_core::admission::{DECISIONS, INPUTS, Method, Taylor, Weights};
+use turnaround_core::time::{Nanos, readable, seconds};
 
 use super::comparison;
 use super::format::{JSON_FORMAT, count, merged, percent, printable, table};
-use crate::admission::{DECISIONS, INPUTS, Method, Taylor, Weights};
 use crate::experiment::Arrivals;
 use crate::experiment::batch::bench::Bench;
 use crate::experiment::batch::site::{Resource, Site};
 use crate::experiment::batch::{Comparison, Figures, Gain, Played};
-use crate::time::{Nanos, readable, seconds};
 
 fn machine(site: &Site) -> String {
     let amount = site.capacity.amount;

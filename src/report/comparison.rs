@@ -4,9 +4,10 @@ use std::io;
 use std::io::Write;
 
 use serde_json::{Value, json};
+use turnaround_core::engine::{Job, Outcome};
+use turnaround_core::time::{SECOND, decimal, exact, readable, seconds};
 
 use super::format::{JSON_FORMAT, count, merged, percent, quanta_in_seconds, table, with_interval};
-use crate::engine::{Job, Outcome};
 use crate::experiment::accuracy::Score;
 use crate::experiment::compare::{Comparison, Gain, Played};
 use crate::experiment::registry::Kind;
@@ -14,7 +15,6 @@ use crate::experiment::split::Split;
 use crate::experiment::stage::Stage;
 use crate::experiment::{Arrivals, accuracy};
 use crate::saved::mlfq_table;
-use crate::time::{SECOND, decimal, exact, readable, seconds};
 use crate::trace::{Trace, as_text};
 
 /// More quanta than this are shown as a range.

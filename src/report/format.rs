@@ -1,8 +1,7 @@
 //! Figures and tables as text, and pieces of JSON.
 
 use comfy_table::{CellAlignment, Table, presets};
-
-use crate::time::{Nanos, seconds};
+use turnaround_core::time::{Nanos, seconds};
 
 /// The version of every command's JSON.
 pub const JSON_FORMAT: u32 = 1;

@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Receiver;
 
 use serde_json::{Value, json};
+use turnaround_core::metrics::Summary;
+use turnaround_core::time::{readable, seconds};
 
 use super::format::{JSON_FORMAT, count, merged, percent, printable, quanta_in_seconds, table};
-use crate::engine::live::{Ending, Output};
 use crate::experiment::Entrant;
-use crate::experiment::live::Findings;
-use crate::metrics::Summary;
-use crate::time::{readable, seconds};
+use crate::live::plan::Findings;
+use crate::live::runner::{Ending, Output};
 use crate::trace::commands::Command;
 
 /// Prints each job's output whole, and moves the progress bar. It has a thread of its own, so that a slow reader holds

@@ -4,11 +4,11 @@ use std::io;
 use std::io::Write;
 
 use serde_json::{Value, json};
+use turnaround_core::engine::{Event, Job, Observer, Outcome};
+use turnaround_core::policy::Stop;
+use turnaround_core::time::Nanos;
 
 use super::format::JSON_FORMAT;
-use crate::engine::{Event, Job, Observer, Outcome};
-use crate::policy::Stop;
-use crate::time::Nanos;
 use crate::workload::textbook::{Entry, Exercise};
 
 const LEGEND: &str = "\

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use turnaround_core::engine::Job;
+use turnaround_core::time::{readable, seconds};
 
 use super::comparison;
 use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table};
-use crate::engine::Job;
 use crate::experiment::predict::{Basis, JobForecast, Prediction};
-use crate::time::{readable, seconds};
 use crate::trace::Trace;
 use crate::workload::STREAM_JOBS;
 

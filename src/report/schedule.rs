@@ -1,14 +1,15 @@
 //! A small schedule in the terminal: the textbook's chart and table, and one job's story.
 
+use turnaround_core::error::Result;
+use turnaround_core::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND, readable};
+
 use super::format::{count, printable, table};
 use super::terminal::{EMPTY_WINDOW, warn};
-use crate::error::Result;
 use crate::experiment::compare::Played;
 use crate::experiment::explain::{Blocker, Explanation, Stay};
 use crate::experiment::stage::Stage;
 use crate::experiment::watch;
 use crate::experiment::watch::{Slice, Window};
-use crate::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND, readable};
 
 pub const MOST_JOBS: usize = 40;
 const MOST_SLICES: usize = 150;

@@ -4,10 +4,10 @@ use std::io;
 use std::io::Write;
 
 use serde_json::{Map, Value, json};
+use turnaround_core::time::seconds;
 
 use super::format::merged;
 use crate::experiment::sweep::{Cell, Command, Finding, Grid};
-use crate::time::seconds;
 use crate::trace::as_text;
 
 #[rustfmt::skip]

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use turnaround_core::error::Result;
 
-use crate::error::Result;
 use crate::files::write_atomically;
 use crate::trace::Trace;
 

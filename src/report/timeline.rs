@@ -6,6 +6,8 @@ use std::io;
 use std::io::Write;
 
 use serde_json::json;
+use turnaround_core::policy::Stop;
+use turnaround_core::time::{MICROSECOND, decimal};
 
 use super::terminal::{EMPTY_WINDOW, warn};
 use crate::experiment::batch::bench::Bench;
@@ -13,8 +15,6 @@ use crate::experiment::compare::Comparison;
 use crate::experiment::stage::Stage;
 use crate::experiment::watch::{Slice, Window};
 use crate::experiment::{batch, watch};
-use crate::policy::Stop;
-use crate::time::{MICROSECOND, decimal};
 
 struct Timeline<'a> {
     out: &'a mut dyn Write,

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
+use turnaround_core::metrics::quantile;
+use turnaround_core::time::{SECOND, readable, seconds};
 
 use super::format::{JSON_FORMAT, table};
-use crate::metrics::quantile;
-use crate::time::{SECOND, readable, seconds};
 use crate::trace::Trace;
 
 const QUANTILES: [(&str, usize); 6] = [("min", 0), ("p10", 10), ("median", 50), ("p90", 90), ("p99", 99), ("max", 100)];

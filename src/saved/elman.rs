@@ -1,10 +1,10 @@
 //! The two Elman networks in a model's file.
 
 use safetensors::Dtype;
+use turnaround_core::forecast::Elman;
+use turnaround_core::forecast::sets::{PROPOSER_INPUTS, SET_INPUTS, SetNetworks};
 
 use super::container::{Container, damaged};
-use crate::forecast::Elman;
-use crate::forecast::sets::{PROPOSER_INPUTS, SET_INPUTS, SetNetworks};
 
 pub fn store(sets: &SetNetworks, file: &mut Container) -> serde_json::Result<()> {
     for (name, network) in [("turnaround", &sets.turnaround), ("proposer", &sets.proposer)] {

@@ -1,11 +1,11 @@
 //! An MLFQ's table as TOML.
 
 use serde::Deserialize;
+use turnaround_core::error::{Context, Result};
+use turnaround_core::policy::{Level, Table};
+use turnaround_core::time::{self, Nanos};
 
-use crate::error::{Context, Result};
 use crate::files::read_text;
-use crate::policy::{Level, Table};
-use crate::time::{self, Nanos};
 
 const FORMAT: u32 = 1;
 

@@ -5,17 +5,17 @@ use std::path::Path;
 
 use ndarray::{Array1, Array2};
 use safetensors::Dtype;
+use turnaround_core::error::{Context, Result};
+use turnaround_core::forecast::curve::{Curve, Point};
+use turnaround_core::forecast::features::FEATURES;
+use turnaround_core::forecast::history::History;
+use turnaround_core::forecast::memory::Memory;
+use turnaround_core::forecast::network::{Dense, LAYERS, Network, Standards};
+use turnaround_core::forecast::{Mixture, Model, Quantiles};
 
 use super::container::{Container, damaged, looks_like_model};
 use super::elman;
-use crate::error::{Context, Result};
 use crate::files::write_atomically;
-use crate::forecast::curve::{Curve, Point};
-use crate::forecast::features::FEATURES;
-use crate::forecast::history::History;
-use crate::forecast::memory::Memory;
-use crate::forecast::network::{Dense, LAYERS, Network, Standards};
-use crate::forecast::{Mixture, Model, Quantiles};
 
 const GRU: &str = "gru";
 const ELMAN: &str = "elman";

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use turnaround_core::admission::Knowledge;
+use turnaround_core::error::{Context, Result, fail};
 
-use crate::admission::Knowledge;
-use crate::error::{Context, Result, fail};
 use crate::files;
 
 /// What the adaptive policies have learned, by their names.

@@ -1,15 +1,15 @@
 //! Gathers what any reader finds into a [`Trace`].
 
 use rustc_hash::FxHashMap;
+use turnaround_core::engine::Job;
+use turnaround_core::error::{Result, fail};
+use turnaround_core::job::{Arrival, Declared, MOST_FEATURES};
+use turnaround_core::time::{NEVER, Nanos};
 
 use super::jobs::Trace;
 use super::limits::{DESCRIPTION_BYTES, JOBS};
 use super::lines::Place;
 use super::options::ReadOptions;
-use crate::engine::Job;
-use crate::error::{Result, fail};
-use crate::job::{Arrival, Declared, MOST_FEATURES};
-use crate::time::{NEVER, Nanos};
 
 pub const NO_RUN_TIME: &str = "no run time";
 

@@ -75,7 +75,7 @@ impl Column {
         matches!(self, Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::Requested | Self::RecordedWait)
     }
 
-    /// Whether it is part of [`crate::job::Declared`].
+    /// Whether it is part of [`turnaround_core::job::Declared`].
     pub(super) fn is_declared(self) -> bool {
         !matches!(self, Self::Job | Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::RecordedWait)
     }

@@ -1,6 +1,6 @@
 //! What a shell command says about its job.
 
-use crate::job::Declared;
+use turnaround_core::job::Declared;
 
 /// These only start another program, or prepare for one.
 const WRAPPERS: [&str; 10] =

@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use turnaround_core::error::{Result, fail};
+use turnaround_core::job::{Declared, Sections};
+use turnaround_core::time::Nanos;
 
 use super::columns::Column;
 use super::command::CommandLine;
@@ -11,9 +14,6 @@ use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
 use super::table::Table;
 use super::{number, unpack};
 use crate::elf;
-use crate::error::{Result, fail};
-use crate::job::{Declared, Sections};
-use crate::time::Nanos;
 
 const MOST_COMMANDS: usize = 1_000_000;
 

@@ -1,11 +1,12 @@
 //! Which of a CSV's columns holds what.
 
+use turnaround_core::error::Result;
+
 use super::builder::Builder;
 use super::columns::{Column, FEATURE_PREFIX};
 use super::heading::Heading;
 use super::options::{Mapping, Role};
 use super::table::Table;
-use crate::error::Result;
 
 pub const KIB: u64 = 1 << 10;
 

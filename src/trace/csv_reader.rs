@@ -2,6 +2,10 @@
 
 use std::cell::Cell;
 
+use turnaround_core::error::Result;
+use turnaround_core::job::{Declared, Sections};
+use turnaround_core::time::Nanos;
+
 use super::builder::{Builder, Entry};
 use super::columns::Column;
 use super::csv_layout::{KIB, Layout, Slot};
@@ -10,9 +14,6 @@ use super::heading::Heading;
 use super::lines::{Lines, lines_of};
 use super::number::{self, Fault};
 use super::table::Table;
-use crate::error::Result;
-use crate::job::{Declared, Sections};
-use crate::time::Nanos;
 
 /// Whether the first line names a run time. Then no text in the rows can make the file pass for another format.
 pub fn has_own_header(head: &[u8]) -> bool {

@@ -4,13 +4,13 @@ use std::io;
 use std::io::Write;
 
 use csv::ByteRecord;
+use turnaround_core::engine::Job;
+use turnaround_core::job::Declared;
+use turnaround_core::time::{MILLISECOND, Nanos};
 
 use super::columns::{Column, FEATURE_PREFIX};
 use super::jobs::Trace;
 use super::table::as_text;
-use crate::engine::Job;
-use crate::job::Declared;
-use crate::time::{MILLISECOND, Nanos};
 
 /// The job, its run time, and each other column that holds something for `jobs`, which belong to `trace`.
 pub fn used_columns(trace: &Trace, jobs: &[Job]) -> Vec<Column> {

@@ -2,8 +2,9 @@
 
 use std::cell::{Cell, OnceCell};
 
+use turnaround_core::error::Result;
+
 use super::lines::{Place, shown};
-use crate::error::Result;
 
 pub struct DecimalMark<'a> {
     /// The mark that files with this separator usually have.

@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use turnaround_core::error::{Result, fail};
+use turnaround_core::forecast::{ByRow, Distribution, Forecast, Quantiles, log_seconds};
+use turnaround_core::time::Nanos;
 
 use super::columns::Column;
 use super::heading::Heading;
@@ -10,9 +13,6 @@ use super::jobs::Trace;
 use super::lines::{Lines, shown};
 use super::table::Table;
 use super::{number, unpack};
-use crate::error::{Result, fail};
-use crate::forecast::{ByRow, Distribution, Forecast, Quantiles, log_seconds};
-use crate::time::Nanos;
 
 const ESTIMATES: [&str; 10] = [
     "estimate",

@@ -1,7 +1,8 @@
 //! A column's heading, however it is spelled: `run_ms`, `Run (ms)`, `RunMs`, `run in msec`.
 
+use turnaround_core::time::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND};
+
 use super::lines::shown;
-use crate::time::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND};
 
 const TIME_UNITS: [(Nanos, &[&str]); 7] = [
     (1, &["ns", "nsec", "nanos", "nanoseconds"]),

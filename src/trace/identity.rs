@@ -1,9 +1,9 @@
 //! Hashes that identify jobs. Splits and stored models depend on them, so they must never change.
 
+use turnaround_core::engine::Job;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::jobs::Trace;
-use crate::engine::Job;
 
 fn hash(texts: &[&str], numbers: &[u64]) -> u64 {
     let mut hash = Xxh3Default::new();

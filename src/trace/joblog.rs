@@ -1,11 +1,12 @@
 //! GNU parallel's `--joblog`. A start is not an arrival, so all jobs are ready at once, in the order of their input.
 
+use turnaround_core::error::Result;
+use turnaround_core::time::SECOND;
+
 use super::builder::{Builder, Entry};
 use super::command::CommandLine;
 use super::lines::{INCOMPLETE_LAST_LINE, Lines, lines_of, shown};
 use super::number;
-use crate::error::Result;
-use crate::time::SECOND;
 
 const FIELDS: usize = 9;
 

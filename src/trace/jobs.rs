@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::engine::Job;
-use crate::job::Declared;
-use crate::time::{NEVER, Nanos};
+use turnaround_core::engine::Job;
+use turnaround_core::job::Declared;
+use turnaround_core::time::{NEVER, Nanos};
 
 /// Job names by row. Rows that are simply numbered from 1 take no memory.
 #[derive(Debug, Clone, Default, PartialEq)]

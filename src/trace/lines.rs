@@ -4,9 +4,10 @@ use std::fmt::{self, Display};
 use std::io::Read;
 use std::ops::Range;
 
+use turnaround_core::error::{Context, Error, Result, fail};
+
 use super::limits::{LINE_BYTES, LINES, MIB};
 use super::unpack;
-use crate::error::{Context, Error, Result, fail};
 
 const CHUNK: usize = 1 << 16;
 

@@ -113,8 +113,9 @@ pub fn whole<T: TryFrom<u64>>(text: &[u8]) -> Result<T, Fault> {
 
 #[cfg(test)]
 mod tests {
+    use turnaround_core::time::{HOUR, MILLISECOND, SECOND};
+
     use super::*;
-    use crate::time::{HOUR, MILLISECOND, SECOND};
 
     #[test]
     fn times_are_exact() {

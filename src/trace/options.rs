@@ -1,8 +1,9 @@
 //! What a user may say about how a trace is to be read.
 
+use turnaround_core::error::{Error, Result, misuse};
+
 use super::columns::Column;
 use super::heading::Heading;
-use crate::error::{Error, Result, misuse};
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

@@ -3,12 +3,13 @@
 use std::io::Read;
 use std::path::Path;
 
+use turnaround_core::error::{Result, misuse};
+
 use super::builder::Builder;
 use super::jobs::Trace;
 use super::lines::Lines;
 use super::options::{Format, ReadOptions};
 use super::{csv_reader, joblog, sacct, sacct_rows, sched, swf, unpack};
-use crate::error::{Result, misuse};
 
 /// A new format is one file and one entry in [`READERS`].
 struct Reader {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use turnaround_core::error::{Result, fail};
+use turnaround_core::job::Declared;
+use turnaround_core::time::{MINUTE, Nanos, SECOND};
+
 use super::builder::{Builder, Entry};
 use super::dates::{Dates, clock_duration};
 use super::lines::{Lines, Place, shown};
 use super::number::{self, Fault};
 use super::sacct_rows::Rows;
-use crate::error::{Result, fail};
-use crate::job::Declared;
-use crate::time::{MINUTE, Nanos, SECOND};
 
 pub const RECORD: &str = "sacct -a -X -P -S 2026-01-01 -o JobID,JobName,User,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,AllocCPUS,NNodes,ReqMem,State";
 /// What stands in place of a time or a limit that there is not.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use turnaround_core::error::{Result, fail};
 
 use super::builder::Builder;
 use super::limits::LINE_BYTES;
 use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
 use super::sacct::{RECORD, is_absent};
-use crate::error::{Result, fail};
 
 const HEADER_SEARCH: usize = 100;
 /// More separators than this inside a row's texts are not sorted out.

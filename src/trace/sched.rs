@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use turnaround_core::error::{Result, fail};
+use turnaround_core::job::Declared;
+use turnaround_core::time::Nanos;
 
 use super::builder::{Builder, Entry};
 use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
 use super::sched_events::{Event, gap_on, parse};
-use crate::error::{Result, fail};
-use crate::job::Declared;
-use crate::time::Nanos;
 
 const IDLE: u32 = 0;
 const OPEN_SLICE: &str = "slice without a start or an end";

@@ -1,7 +1,8 @@
 //! One line of Linux's scheduler events, as ftrace, trace-cmd and `perf script` print them.
 
+use turnaround_core::time::{Nanos, SECOND};
+
 use super::number;
-use crate::time::{Nanos, SECOND};
 
 #[derive(Debug, PartialEq)]
 pub struct Task<'a> {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use turnaround_core::error::{Error, Result};
+use turnaround_core::job::Declared;
+use turnaround_core::time::SECOND;
+
 use super::builder::{Builder, Entry};
 use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
 use super::number::{self, Fault};
-use crate::error::{Error, Result};
-use crate::job::Declared;
-use crate::time::SECOND;
 
 const FIELDS: usize = 18;
 

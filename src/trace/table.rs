@@ -7,13 +7,13 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use csv::ByteRecord;
+use turnaround_core::error::{Error, Result, fail};
 
 use super::decimal_mark::DecimalMark;
 use super::heading::Heading;
 use super::limits::LINE_BYTES;
 use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
 use super::number::{self, Fault};
-use crate::error::{Error, Result, fail};
 
 const SEPARATORS: [u8; 3] = *b",;\t";
 /// The header is looked for among this many lines.

@@ -4,12 +4,12 @@ use std::io::{Read, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rand::prelude::*;
+use turnaround_core::engine::Job;
+use turnaround_core::error::Result;
+use turnaround_core::job::{Declared, Sections};
+use turnaround_core::time::{MILLISECOND, SECOND};
 
 use super::*;
-use crate::engine::Job;
-use crate::error::Result;
-use crate::job::{Declared, Sections};
-use crate::time::{MILLISECOND, SECOND};
 
 const CLEAN: &str = "job,arrival_ms,run_ms,program\nP1,0,1.5,sort\nP2,1200,2345.125,b c\nP3,2400,3,sort\n";
 const SWF: &str = "; Version: 2.2\n;\n\

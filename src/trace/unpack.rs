@@ -6,9 +6,9 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use turnaround_core::error::{Context, Result};
 
 use super::limits::{GZIP_FREE_BYTES, GZIP_RATIO};
-use crate::error::{Context, Result};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 

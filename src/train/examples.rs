@@ -1,11 +1,12 @@
 //! What the network is asked during training, made by the same code that asks it in a replay.
 
+use turnaround_core::engine::Job;
+use turnaround_core::forecast::features::{self, FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
+use turnaround_core::forecast::memory::{Lens, Memory, Recall};
+use turnaround_core::forecast::network::{Network, STATE, Standards, State};
+use turnaround_core::forecast::{Mixture, log_seconds};
+
 use super::views::News;
-use crate::engine::Job;
-use crate::forecast::features::{self, FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
-use crate::forecast::memory::{Lens, Memory, Recall};
-use crate::forecast::network::{Network, STATE, Standards, State};
-use crate::forecast::{Mixture, log_seconds};
 use crate::trace::Trace;
 
 /// The step that stands for an empty history. Its state is zero.

@@ -4,21 +4,21 @@ use indicatif::ProgressBar;
 use ndarray::Array1;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
+use turnaround_core::engine::Job;
+use turnaround_core::error::{Error, Result};
+use turnaround_core::forecast::features::Scale;
+use turnaround_core::forecast::memory::{Lens, Memory};
+use turnaround_core::forecast::network::{Network, State};
+use turnaround_core::forecast::{
+    Declares, Description, Distribution, Extra, Forecaster, Guard, Model, Omitted, Quantiles, log_seconds,
+};
+use turnaround_core::random::Random;
+use turnaround_core::time::from_seconds;
 
 use super::examples::{Example, Examples};
 use super::views;
 use super::views::rehearse;
 use super::weights::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING, Weights, fit_weights};
-use crate::engine::Job;
-use crate::error::{Error, Result};
-use crate::forecast::features::Scale;
-use crate::forecast::memory::{Lens, Memory};
-use crate::forecast::network::{Network, State};
-use crate::forecast::{
-    Declares, Description, Distribution, Extra, Forecaster, Guard, Model, Omitted, Quantiles, log_seconds,
-};
-use crate::random::Random;
-use crate::time::from_seconds;
 use crate::trace::Trace;
 
 pub const LEAST_JOBS: usize = 4;

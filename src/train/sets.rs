@@ -2,18 +2,18 @@
 
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
+use turnaround_core::engine;
+use turnaround_core::engine::{Job, Keep, Machine};
+use turnaround_core::error::Result;
+use turnaround_core::forecast::sets::{Member, SET, mean_burst, showings};
+use turnaround_core::forecast::{Distribution, Elman, Forecast};
+use turnaround_core::oracle::TrueBursts;
+use turnaround_core::policy::{Deal, Dtq, Rules};
+use turnaround_core::random::Random;
+use turnaround_core::time::Nanos;
 
 use super::elman::lesson::Lesson;
 use super::elman::{Course, Optimiser, fit};
-use crate::engine;
-use crate::engine::{Job, Keep, Machine};
-use crate::error::Result;
-use crate::forecast::sets::{Member, SET, mean_burst, showings};
-use crate::forecast::{Distribution, Elman, Forecast};
-use crate::oracle::TrueBursts;
-use crate::policy::{Deal, Dtq, Rules};
-use crate::random::Random;
-use crate::time::Nanos;
 use crate::trace::Trace;
 use crate::workload::mean_io;
 

@@ -4,14 +4,14 @@
 //! network trained on one tidy order would be too sure of itself in the others, so it is trained on several.
 
 use rand::seq::SliceRandom;
+use turnaround_core::engine;
+use turnaround_core::engine::{Job, Keep, Machine};
+use turnaround_core::error::Result;
+use turnaround_core::forecast::{Forecaster, Mixture};
+use turnaround_core::policy::{Mlfq, Table};
+use turnaround_core::random::Random;
+use turnaround_core::time::{NEVER, Nanos, rounded};
 
-use crate::engine;
-use crate::engine::{Job, Keep, Machine};
-use crate::error::Result;
-use crate::forecast::{Forecaster, Mixture};
-use crate::policy::{Mlfq, Table};
-use crate::random::Random;
-use crate::time::{NEVER, Nanos, rounded};
 use crate::trace::Trace;
 use crate::workload::{mean_run, offered_load, stretch};
 

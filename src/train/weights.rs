@@ -3,10 +3,10 @@
 use indicatif::ProgressBar;
 use ndarray::{Array1, Array2};
 use rand::RngExt;
+use turnaround_core::forecast::network::{Dense, LAYERS, Network, Standards};
+use turnaround_core::random::Random;
 
 use super::examples::Examples;
-use crate::forecast::network::{Dense, LAYERS, Network, Standards};
-use crate::random::Random;
 
 /// Whether this build has burn.
 pub const CAN_FIT_WEIGHTS: bool = cfg!(feature = "train");

@@ -2,11 +2,10 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
-
-use crate::engine::Job;
-use crate::error::{Result, fail};
-use crate::random::Random;
-use crate::time::{NEVER, Nanos};
+use turnaround_core::engine::Job;
+use turnaround_core::error::{Result, fail};
+use turnaround_core::random::Random;
+use turnaround_core::time::{NEVER, Nanos};
 
 pub const STREAM_JOBS: usize = 20_000;
 

@@ -2,15 +2,15 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Distribution, Exp1, StandardNormal};
+use turnaround_core::engine::Job;
+use turnaround_core::error::{Result, fail, misuse};
+use turnaround_core::job::Arrival;
+use turnaround_core::options::{Options, positive_number};
+use turnaround_core::random::Random;
+use turnaround_core::time;
+use turnaround_core::time::{NEVER, Nanos, SECOND};
 
 use super::load::mean_run;
-use crate::engine::Job;
-use crate::error::{Result, fail, misuse};
-use crate::job::Arrival;
-use crate::options::{Options, positive_number};
-use crate::random::Random;
-use crate::time;
-use crate::time::{NEVER, Nanos, SECOND};
 
 /// Two exponential distributions, of which the first is chosen with some chance.
 #[derive(Clone, Copy)]

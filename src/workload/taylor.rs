@@ -5,12 +5,12 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use turnaround_core::engine::Job;
+use turnaround_core::error::{Context, Result};
+use turnaround_core::job::Declared;
+use turnaround_core::random::Random;
+use turnaround_core::time::{HOUR, MINUTE};
 
-use crate::engine::Job;
-use crate::error::{Context, Result};
-use crate::job::Declared;
-use crate::random::Random;
-use crate::time::{HOUR, MINUTE};
 use crate::trace::Trace;
 
 /// Each range is inclusive, and drawn from uniformly.

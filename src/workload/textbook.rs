@@ -1,11 +1,10 @@
 //! An exercise of `mlfq.py`, the MLFQ simulator of *Operating Systems: Three Easy Pieces*. A tick is a nanosecond.
 
 use rand_mt::Mt;
-
-use crate::engine::Job;
-use crate::error::{Result, fail};
-use crate::policy::{Level, Table};
-use crate::time::NEVER;
+use turnaround_core::engine::Job;
+use turnaround_core::error::{Result, fail};
+use turnaround_core::policy::{Level, Table};
+use turnaround_core::time::NEVER;
 
 #[derive(Clone, Copy)]
 pub struct Entry {

@@ -2,21 +2,21 @@
 
 use indicatif::ProgressBar;
 use ndarray::Array1;
+use turnaround_core::admission::{Admission, Ask, Scale};
+use turnaround_core::engine::{Job, batch};
+use turnaround_core::error::{Error, Result};
+use turnaround_core::forecast::Distribution;
+use turnaround_core::metrics::quantile;
+use turnaround_core::oracle::Sight;
+use turnaround_core::time::{HOUR, MINUTE, NEVER, Nanos, SECOND};
 
 use super::parameters::Parameters;
 use super::site::Site;
-use crate::admission::{Admission, Ask, Scale};
-use crate::engine::{Job, batch};
-use crate::error::{Error, Result};
 use crate::experiment::part::{Arrivals, Part};
 use crate::experiment::predictor::Supplied;
 use crate::experiment::split::Split;
 use crate::experiment::stage::{Setup, Stage};
-use crate::forecast::Distribution;
-use crate::metrics::quantile;
-use crate::oracle::Sight;
 use crate::saved::taylor::Saved;
-use crate::time::{HOUR, MINUTE, NEVER, Nanos, SECOND};
 
 /// Bounded slowdown counts no job as shorter than this.
 pub const SHORTEST: Nanos = 10 * SECOND;

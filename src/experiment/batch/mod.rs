@@ -10,14 +10,14 @@ use bench::{Bench, bounded_slowdown, work};
 pub use losers::Losers;
 use rayon::prelude::*;
 use registry::{Request, Schedule};
+use turnaround_core::engine::{Job, Outcome, batch};
+use turnaround_core::error::Result;
+use turnaround_core::metrics::{Summary, interval};
+use turnaround_core::time::{Nanos, seconds};
 
 use super::compare::keep_played;
 use super::part::Arrivals;
 use super::registry::Kind;
-use crate::engine::{Job, Outcome, batch};
-use crate::error::Result;
-use crate::metrics::{Summary, interval};
-use crate::time::{Nanos, seconds};
 
 /// Field names are the keys of `--json`.
 #[derive(serde::Serialize)]

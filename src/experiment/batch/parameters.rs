@@ -4,11 +4,11 @@ use std::path::Path;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Deserialize;
+use turnaround_core::admission::{Valuation, Weights};
+use turnaround_core::error::{Context, Result};
+use turnaround_core::options::{Options, not_negative, up_to};
 
-use crate::admission::{Valuation, Weights};
-use crate::error::{Context, Result};
 use crate::files;
-use crate::options::{Options, not_negative, up_to};
 use crate::workload::taylor::{Class, JobQueue};
 
 const MOST_JOBS: u64 = 10_000_000;

@@ -2,19 +2,19 @@
 
 use rand::SeedableRng;
 use rayon::prelude::*;
+use turnaround_core::admission::{
+    Adaptation, Easy, Estimates, Forecasts, Knowledge, LastTwo, Method, Order, Requests, Taylor, Valuation, Weights,
+};
+use turnaround_core::error::{Error, Result, misuse};
+use turnaround_core::options::{Options, not_negative, positive_number};
+use turnaround_core::oracle::{Sight, TrueBursts};
+use turnaround_core::random::Random;
+use turnaround_core::time;
+use turnaround_core::time::{MINUTE, NEVER, Nanos, SECOND};
 
 use super::bench::{Bench, Queue, SHORTEST};
 use super::parameters::{Parameters, shares};
-use crate::admission::{
-    Adaptation, Easy, Estimates, Forecasts, Knowledge, LastTwo, Method, Order, Requests, Taylor, Valuation, Weights,
-};
-use crate::error::{Error, Result, misuse};
 use crate::experiment::registry::{Kind, expand};
-use crate::options::{Options, not_negative, positive_number};
-use crate::oracle::{Sight, TrueBursts};
-use crate::random::Random;
-use crate::time;
-use crate::time::{MINUTE, NEVER, Nanos, SECOND};
 
 /// Without it, wide jobs starve for months in a sorted queue.
 const MAX_WAIT: Nanos = 200_000 * SECOND;

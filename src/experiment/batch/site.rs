@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use turnaround_core::admission::Need;
+use turnaround_core::engine::Job;
+use turnaround_core::error::{Result, fail, misuse};
+use turnaround_core::job::Declared;
+use turnaround_core::time::{NEVER, Nanos};
+
 use super::parameters::Parameters;
-use crate::admission::Need;
-use crate::engine::Job;
-use crate::error::{Result, fail, misuse};
-use crate::job::Declared;
-use crate::time::{NEVER, Nanos};
 use crate::trace::Trace;
 use crate::workload::taylor::JobQueue;
 

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use turnaround_core::engine::MOST_CPUS;
+use turnaround_core::error::{Context, Error, Result, fail};
+use turnaround_core::time::{self, Nanos};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::engine::MOST_CPUS;
-use crate::error::{Context, Error, Result, fail};
 use crate::experiment::batch::site::Resource;
 use crate::experiment::registry::{Listed, Request};
 use crate::experiment::split::DEFAULT_HOLDOUT;
 use crate::experiment::{batch, shipped};
 use crate::files;
-use crate::time::{self, Nanos};
 use crate::trace::{self, ReadOptions, Trace};
 
 const MOST_CELLS: f64 = 1e6;

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
+use turnaround_core::error::{Context, Result, fail};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::plan::{Cell, Input};
 use super::store::Store;
 use super::work::{self, Unit};
-use crate::error::{Context, Result, fail};
 use crate::files::write_text;
 
 /// What a lost task leaves undone is submitted again, this many times in all.

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
+use turnaround_core::error::{Context, Result};
 
 use super::plan::Cell;
-use crate::error::{Context, Result};
 use crate::files::write_text;
 
 /// A cell's figures under the keys of `--json`, or why it failed.

@@ -7,11 +7,14 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use turnaround_core::engine::{Keep, Machine};
+use turnaround_core::error::{Error, Result};
+use turnaround_core::forecast::Model;
+use turnaround_core::metrics::interval::of_mean_in_blocks;
+use turnaround_core::time::seconds;
 
 use super::plan::{Cell, Command, Input, Setting};
 use super::store::Store;
-use crate::engine::{Keep, Machine};
-use crate::error::{Error, Result};
 use crate::experiment::batch::bench::Bench;
 use crate::experiment::batch::parameters::Parameters;
 use crate::experiment::batch::site::Site;
@@ -20,11 +23,8 @@ use crate::experiment::registry::Request;
 use crate::experiment::split::Split;
 use crate::experiment::stage::{Setup, Stage};
 use crate::experiment::{batch, compare};
-use crate::forecast::Model;
-use crate::metrics::interval::of_mean_in_blocks;
 use crate::saved;
 use crate::saved::taylor::Saved;
-use crate::time::seconds;
 use crate::trace::Trace;
 use crate::train::{Recipe, train};
 

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
-
-use crate::time::{exact, from_seconds};
+use turnaround_core::time::{exact, from_seconds};
 
 /// Below a second, ticks are decades; from there on, these seconds.
 const LONG_TICKS: [f64; 9] = [10.0, 60.0, 600.0, 3600.0, 36e3, 864e2 * 4.0, 864e2 * 30.0, 864e3 * 30.0, 864e4 * 30.0];

@@ -4,11 +4,11 @@ use maud::{Markup, PreEscaped, html};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use turnaround_core::time::seconds;
 
 use super::axis::{Axis, Unit};
 use crate::experiment::watch::Slice;
 use crate::report::format::printable;
-use crate::time::seconds;
 
 /// Okabe and Ito's, which the colour-blind can tell apart. Later series repeat them with dashes.
 pub const COLOURS: [RGBColor; 7] = [

@@ -1,11 +1,11 @@
 //! Charts of a network's forecasts and of its training.
 
 use maud::Markup;
+use turnaround_core::forecast::Model;
 
 use super::axis::Unit;
 use super::chart::{self, Series, Style};
 use crate::experiment::accuracy::Tally;
-use crate::forecast::Model;
 
 const MOST_DOTS: usize = 1200;
 

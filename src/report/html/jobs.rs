@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
+use turnaround_core::engine::Job;
+use turnaround_core::metrics::interval;
+use turnaround_core::metrics::interval::BLOCKS;
+use turnaround_core::time::{Nanos, readable, seconds};
 
 use super::axis::Unit;
 use super::chart;
 use super::chart::{COLOURS, Estimate, Series, Style};
-use crate::engine::Job;
-use crate::metrics::interval;
-use crate::metrics::interval::BLOCKS;
 use crate::report::format::percent;
-use crate::time::{Nanos, readable, seconds};
 use crate::trace::Trace;
 
 const SIZE_BANDS: usize = 12;

@@ -2,14 +2,16 @@
 
 use maud::Markup;
 use serde_json::Value;
+use turnaround_core::engine::Keep;
+use turnaround_core::error::Result;
+use turnaround_core::forecast::Model;
+use turnaround_core::time::{readable, seconds};
 
 use super::axis::Unit;
 use super::chart::{Series, Style};
 use super::jobs::Contender;
 use super::page::{Page, table};
 use super::{chart, forecasts, jobs};
-use crate::engine::Keep;
-use crate::error::Result;
 use crate::experiment::accuracy::{Score, Tally};
 use crate::experiment::batch::bench::Bench;
 use crate::experiment::compare::{Comparison, Played, play};
@@ -17,11 +19,9 @@ use crate::experiment::registry::{Kind, Request};
 use crate::experiment::stage::Stage;
 use crate::experiment::watch::Window;
 use crate::experiment::{Supplied, accuracy, watch};
-use crate::forecast::Model;
 use crate::report::format::{count, percent};
 use crate::report::terminal::EMPTY_WINDOW;
 use crate::report::{batch, comparison};
-use crate::time::{readable, seconds};
 use crate::{experiment, report};
 
 const GANTT_SLICES: usize = 400;

@@ -67,9 +67,9 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
+    use turnaround_core::random::Random;
 
     use super::*;
-    use crate::random::Random;
 
     #[test]
     fn the_solution_satisfies_the_system_at_sizes_around_a_block() {

@@ -1,11 +1,11 @@
 //! Training an Elman network: the choice of its size, and the paper's three stopping rules.
 
 use rayon::prelude::*;
+use turnaround_core::forecast::Elman;
+use turnaround_core::forecast::sets::Training;
 
 use super::lesson::{Lesson, mean_squared_error, untrained};
 use super::marquardt;
-use crate::forecast::Elman;
-use crate::forecast::sets::Training;
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Optimiser {

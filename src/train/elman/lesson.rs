@@ -2,9 +2,8 @@
 
 use ndarray::Array1;
 use rand::{RngExt, SeedableRng};
-
-use crate::forecast::Elman;
-use crate::random::Random;
+use turnaround_core::forecast::Elman;
+use turnaround_core::random::Random;
 
 /// A sequence of inputs, and what the last few steps should answer.
 pub struct Lesson {

@@ -1,10 +1,10 @@
 //! Levenberg-Marquardt: Gauss-Newton steps, damped until one lowers the error.
 
 use ndarray::{Array1, Array2};
+use turnaround_core::forecast::Elman;
 
 use super::cholesky::{Cholesky, gram};
 use super::lesson::{Lesson, mean_squared_error};
-use crate::forecast::Elman;
 
 const DAMPING_FACTOR: f64 = 3.0;
 const DAMPING: std::ops::Range<f64> = 1e-9..1e10;

@@ -4,10 +4,10 @@ use burn::optim::{AdamWConfig, GradientsParams};
 use burn::tensor::Device;
 use indicatif::ProgressBar;
 use rand::RngExt;
+use turnaround_core::forecast::network::{Network, State};
+use turnaround_core::random::Random;
 
 use super::gru::Learner;
-use crate::forecast::network::{Network, State};
-use crate::random::Random;
 use crate::train::examples::{Example, Examples};
 
 /// Training stops after this many rounds without a better validation loss.

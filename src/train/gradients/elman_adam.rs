@@ -5,10 +5,10 @@ use burn::nn::{GateController, Linear, Rnn, RnnConfig};
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::{Device, Tensor};
 use ndarray::{ArrayView1, ArrayView2, Axis, s};
+use turnaround_core::forecast::Elman;
+use turnaround_core::forecast::network::Dense;
 
 use super::tensors::{linear, tensor, values};
-use crate::forecast::Elman;
-use crate::forecast::network::Dense;
 use crate::train::elman::lesson::Lesson;
 
 const RATE: f64 = 0.005;

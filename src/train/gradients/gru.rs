@@ -6,11 +6,11 @@ use burn::nn::{GateController, Linear};
 use burn::tensor::activation::{log_softmax, relu};
 use burn::tensor::{Device, Tensor};
 use ndarray::{Array1, Array2, Axis, concatenate};
+use turnaround_core::forecast::Mixture;
+use turnaround_core::forecast::features::{FEATURES, RECURRENT, STEP_INPUTS};
+use turnaround_core::forecast::network::{Dense, Network, STATE, Standards, State};
 
 use super::tensors::{linear, tensor, values};
-use crate::forecast::Mixture;
-use crate::forecast::features::{FEATURES, RECURRENT, STEP_INPUTS};
-use crate::forecast::network::{Dense, Network, STATE, Standards, State};
 use crate::train::examples::{Example, Examples, NO_STEP};
 
 /// Gradients flow back through this many of a history's latest steps, from the state that the whole history led to.
@@ -117,10 +117,10 @@ impl Learner {
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
+    use turnaround_core::forecast::features::Query;
+    use turnaround_core::random::Random;
 
     use super::*;
-    use crate::forecast::features::Query;
-    use crate::random::Random;
     use crate::train::examples::Step;
 
     #[test]

@@ -1,4 +1,4 @@
-//! Real processes under the policies of the emulator.
+//! Starting, stopping and measuring real processes as a policy says.
 
 // Only the runner reads or builds parts of these types.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
@@ -8,12 +8,12 @@ mod bell;
 #[cfg(target_os = "linux")]
 mod capture;
 #[cfg(target_os = "linux")]
-mod process;
-#[cfg(target_os = "linux")]
-mod runner;
+mod event_loop;
 #[cfg(not(target_os = "linux"))]
 #[path = "unsupported.rs"]
-mod runner;
+mod event_loop;
+#[cfg(target_os = "linux")]
+mod process;
 #[cfg(target_os = "linux")]
 mod spawn;
 mod task;
@@ -22,5 +22,5 @@ mod tree;
 #[cfg(target_os = "linux")]
 mod watchdog;
 
-pub use runner::{check_system, run};
+pub use event_loop::{check_system, run};
 pub use task::{Ending, Limits, Measured, Output, Tally, Task};

@@ -8,7 +8,7 @@ use crate::forecast::{Bursts, Distribution, Feed, log_seconds};
 use crate::job::{Arrival, Slot, put};
 use crate::time::{NEVER, Nanos};
 
-/// A policy of your own, for [`Compare::add`](crate::Compare::add).
+/// A policy of your own, for `Compare::add`.
 ///
 /// It is never shown a true run time. Running jobs are handed back before each arrival and each return from I/O, so
 /// it may always preempt; a job that it picks again keeps its CPU at no cost.

@@ -38,3 +38,10 @@ impl Observer for () {
 
     fn see(&mut self, _now: Nanos, _event: Event) {}
 }
+
+/// Keeps every event.
+impl Observer for Vec<(Nanos, Event)> {
+    fn see(&mut self, now: Nanos, event: Event) {
+        self.push((now, event));
+    }
+}

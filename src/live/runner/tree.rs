@@ -9,8 +9,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::time::{clock_getcpuclockid, clock_gettime};
 use nix::unistd::Pid;
 use rustix::process::{PidfdFlags, pidfd_open, pidfd_send_signal};
-
-use crate::time::{Nanos, SECOND};
+use turnaround_core::time::{Nanos, SECOND};
 
 /// The unit of the times in /proc, on every architecture that Rust supports.
 const TICK: Nanos = SECOND / 100;

@@ -1,7 +1,7 @@
 //! What the runner is given, and what it measures.
 
-use crate::job::Arrival;
-use crate::time::Nanos;
+use turnaround_core::job::Arrival;
+use turnaround_core::time::Nanos;
 
 pub struct Task<'a> {
     pub command: &'a str,

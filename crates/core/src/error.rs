@@ -20,17 +20,19 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Returns early with [`Error::Failed`].
+#[macro_export]
 macro_rules! fail {
     ($($message:tt)*) => { return Err($crate::error::Error::Failed(format!($($message)*))) };
 }
 
 /// Returns early with [`Error::Usage`].
+#[macro_export]
 macro_rules! misuse {
     ($($message:tt)*) => { return Err($crate::error::Error::Usage(format!($($message)*))) };
 }
 
-pub(crate) use fail;
-pub(crate) use misuse;
+pub use fail;
+pub use misuse;
 
 /// Says where another library's error happened.
 pub trait Context<T> {

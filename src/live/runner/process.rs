@@ -6,6 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use turnaround_core::time::{MICROSECOND, MILLISECOND, Nanos};
 
 use super::capture::Capture;
 use super::spawn::spawn;
@@ -13,7 +14,6 @@ use super::task::{Ending, Measured, Output};
 use super::tree::{Handle, Tree};
 use super::watchdog::Watchdog;
 use crate::profile::{cpu_time, reap};
-use crate::time::{MICROSECOND, MILLISECOND, Nanos};
 
 /// A busy job is searched for new descendants this often.
 const WALK_EVERY: Nanos = 200 * MILLISECOND;

@@ -1,10 +1,11 @@
-//! Stands in for `runner.rs` on other systems than Linux.
+//! Stands in for `event_loop.rs` on other systems than Linux.
 
 use std::sync::atomic::AtomicUsize;
 
+use turnaround_core::error::{Result, fail};
+use turnaround_core::policy::Policy;
+
 use super::task::{Limits, Measured, Output, Tally, Task};
-use crate::error::{Result, fail};
-use crate::policy::Policy;
 
 pub fn check_system() -> Result<()> {
     fail!("`run` needs Linux, whose /proc tells a job's descendants; on Windows, use WSL")

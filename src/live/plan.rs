@@ -1,20 +1,19 @@
 //! `run`: a policy fitted to the history, the real run, and the same run times in the emulator.
 
 use indicatif::ProgressBar;
+use turnaround_core::engine::{Job, Keep, Outcome, batch};
+use turnaround_core::error::{Error, Result};
+use turnaround_core::forecast::{Guard, Model};
+use turnaround_core::job::Declared;
+use turnaround_core::metrics::Summary;
+use turnaround_core::time::{MILLISECOND, MINUTE, Nanos};
 
-use super::entrant::Entrant;
-use super::predictor::Supplied;
-use super::registry::Request;
-use super::split::Split;
-use super::stage::{Setup, Stage};
-use crate::engine::live::{Ending, Limits, Measured, Tally, Task};
-use crate::engine::{Job, Keep, Outcome, batch};
-use crate::error::{Error, Result};
-use crate::forecast::{Guard, Model};
-use crate::job::Declared;
-use crate::metrics::Summary;
+use super::runner::{Ending, Limits, Measured, Tally, Task};
+use crate::experiment::registry::Request;
+use crate::experiment::split::Split;
+use crate::experiment::stage::{Setup, Stage};
+use crate::experiment::{Entrant, Supplied};
 use crate::profile::Io;
-use crate::time::{MILLISECOND, MINUTE, Nanos};
 use crate::trace::commands::Command;
 use crate::trace::{Trace, commands};
 use crate::train;

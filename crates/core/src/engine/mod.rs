@@ -6,9 +6,7 @@
 pub mod batch;
 mod emulator;
 mod job;
-pub mod live;
 mod machine;
-#[cfg(test)]
 pub mod naive;
 mod observer;
 mod outcome;

@@ -7,6 +7,11 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 use nix::time::{ClockId, clock_gettime};
+use turnaround_core::error::{Context, Result, fail};
+use turnaround_core::job::Slot;
+use turnaround_core::oracle::Sight;
+use turnaround_core::policy::{Policy, Stop};
+use turnaround_core::time::{MICROSECOND, MILLISECOND, NEVER, Nanos, SECOND};
 
 use super::bell::Bell;
 use super::capture::Capture;
@@ -14,11 +19,6 @@ use super::process::Process;
 use super::task::{Ending, Limits, Measured, Output, Tally, Task};
 use super::tree::Handle;
 use super::watchdog::Watchdog;
-use crate::error::{Context, Result, fail};
-use crate::job::Slot;
-use crate::oracle::Sight;
-use crate::policy::{Policy, Stop};
-use crate::time::{MICROSECOND, MILLISECOND, NEVER, Nanos, SECOND};
 
 /// A job is looked at this often while it is new or blocks, and less often the longer it has been busy.
 const SOONEST_LOOK: Nanos = 5 * MILLISECOND;
@@ -331,9 +331,10 @@ impl<P, F> Drop for Runner<'_, P, F> {
 
 #[cfg(test)]
 mod tests {
+    use turnaround_core::job::Arrival;
+    use turnaround_core::policy::RoundRobin;
+
     use super::*;
-    use crate::job::Arrival;
-    use crate::policy::RoundRobin;
 
     #[test]
     fn a_panic_leaves_no_job_behind() {

@@ -1,0 +1,4 @@
+//! `run`: real processes under the policies of the emulator.
+
+pub mod plan;
+pub mod runner;
