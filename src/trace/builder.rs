@@ -8,8 +8,8 @@ use turnaround_core::time::{NEVER, Nanos};
 
 use super::jobs::Trace;
 use super::limits::{DESCRIPTION_BYTES, JOBS};
-use super::lines::Place;
 use super::options::ReadOptions;
+use super::text::lines::Place;
 
 pub const NO_RUN_TIME: &str = "no run time";
 

@@ -1,6 +1,6 @@
 //! The columns of the product's CSV, and the other names that they go by.
 
-use super::heading::Heading;
+use super::text::heading::Heading;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Column {

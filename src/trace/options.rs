@@ -3,7 +3,7 @@
 use turnaround_core::error::{Error, Result, misuse};
 
 use super::columns::Column;
-use super::heading::Heading;
+use super::text::heading::Heading;
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

@@ -7,11 +7,12 @@ use turnaround_core::error::{Result, misuse};
 
 use super::builder::Builder;
 use super::jobs::Trace;
-use super::lines::Lines;
 use super::options::{Format, ReadOptions};
-use super::{csv_reader, joblog, sacct, sacct_rows, sched, swf, unpack};
+use super::text::lines::Lines;
+use super::text::unpack;
+use super::{csv, joblog, sacct, sched, swf};
 
-/// A new format is one file and one entry in [`READERS`].
+/// A new format is one folder and one entry in [`READERS`].
 struct Reader {
     format: Format,
     /// Judges by the first 64 KiB.
@@ -22,10 +23,10 @@ struct Reader {
 /// Tried in order.
 const READERS: [Reader; 5] = [
     Reader { format: Format::Joblog, recognises: joblog::recognises, read: joblog::read },
-    Reader { format: Format::Sacct, recognises: sacct_rows::recognises, read: sacct::read },
+    Reader { format: Format::Sacct, recognises: sacct::recognises, read: sacct::read },
     Reader { format: Format::Swf, recognises: swf::recognises, read: swf::read },
     Reader { format: Format::Sched, recognises: sched::recognises, read: sched::read },
-    Reader { format: Format::Csv, recognises: |_| true, read: csv_reader::read },
+    Reader { format: Format::Csv, recognises: |_| true, read: csv::read },
 ];
 
 /// Reads a trace of any format, plain or gzipped. `-` is standard input.
@@ -38,8 +39,8 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Trace> {
 pub fn read_from(source: &str, input: impl Read, options: &ReadOptions) -> Result<Trace> {
     let lines = Lines::new(source, input)?;
     let mut builder = Builder::new(source, options);
-    let is_mapped = !options.columns.is_empty() && !sacct_rows::is_untouched(lines.head());
-    let told = options.format.or((is_mapped || csv_reader::has_own_header(lines.head())).then_some(Format::Csv));
+    let is_mapped = !options.columns.is_empty() && !sacct::is_untouched(lines.head());
+    let told = options.format.or((is_mapped || csv::has_own_header(lines.head())).then_some(Format::Csv));
     let is_it = |reader: &&Reader| told.map_or_else(|| (reader.recognises)(lines.head()), |told| told == reader.format);
     let reader = READERS.iter().find(is_it).unwrap_or(&READERS[READERS.len() - 1]);
     for (flag, given, formats) in [

@@ -247,7 +247,7 @@ fn what_is_written_reads_back_and_holds_no_formula() {
         let original = random_trace(&mut rng);
         let file = written(&original);
         assert_eq!(described(&trace(&file)), described(&original), "{file}");
-        for row in csv::Reader::from_reader(file.as_bytes()).records() {
+        for row in ::csv::Reader::from_reader(file.as_bytes()).records() {
             assert!(!row.unwrap()[0].starts_with(['=', '+', '-', '@', '\t', '\r']), "{file}");
         }
     }

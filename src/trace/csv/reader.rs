@@ -1,4 +1,4 @@
-//! The product's CSV, which also covers Pro-logs and textbook tables.
+//! A CSV's rows as jobs.
 
 use std::cell::Cell;
 
@@ -6,14 +6,15 @@ use turnaround_core::error::Result;
 use turnaround_core::job::{Declared, Sections};
 use turnaround_core::time::Nanos;
 
-use super::builder::{Builder, Entry};
-use super::columns::Column;
-use super::csv_layout::{KIB, Layout, Slot};
-use super::dates::{Dates, clock_duration};
-use super::heading::Heading;
-use super::lines::{Lines, lines_of};
-use super::number::{self, Fault};
-use super::table::Table;
+use super::layout::{KIB, Layout, Slot};
+use crate::trace::builder::{Builder, Entry};
+use crate::trace::columns::Column;
+use crate::trace::text::dates::{Dates, clock_duration};
+use crate::trace::text::heading::Heading;
+use crate::trace::text::lines::{Lines, lines_of};
+use crate::trace::text::number;
+use crate::trace::text::number::Fault;
+use crate::trace::text::table::Table;
 
 /// Whether the first line names a run time. Then no text in the rows can make the file pass for another format.
 pub fn has_own_header(head: &[u8]) -> bool {

@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use turnaround_core::error::{Context, Result};
 
-use super::limits::{GZIP_FREE_BYTES, GZIP_RATIO};
+use crate::trace::limits::{GZIP_FREE_BYTES, GZIP_RATIO};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 

@@ -8,7 +8,8 @@ use jiff::fmt::{rfc2822, strtime};
 use jiff::tz::TimeZone;
 use turnaround_core::time::{DAY, HOUR, MINUTE, Nanos, SECOND};
 
-use super::number::{self, Fault};
+use super::number;
+use super::number::Fault;
 
 /// Separators are made spaces first. `D M` stands for the day and the month, in the file's order.
 const DATES: [&str; 8] = ["%Y %m %d", "D M %Y", "D M %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"];

@@ -8,11 +8,11 @@ use turnaround_core::job::{Declared, Sections};
 use turnaround_core::time::Nanos;
 
 use super::columns::Column;
-use super::command::CommandLine;
-use super::heading::Heading;
-use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
-use super::table::Table;
-use super::{number, unpack};
+use super::command_line::CommandLine;
+use super::text::heading::Heading;
+use super::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
+use super::text::table::Table;
+use super::text::{number, unpack};
 use crate::elf;
 
 const MOST_COMMANDS: usize = 1_000_000;

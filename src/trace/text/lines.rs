@@ -1,13 +1,14 @@
 //! Numbered lines of bounded length, ended by LF, CRLF or CR.
 
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 use std::io::Read;
 use std::ops::Range;
 
 use turnaround_core::error::{Context, Error, Result, fail};
 
-use super::limits::{LINE_BYTES, LINES, MIB};
 use super::unpack;
+use crate::trace::limits::{LINE_BYTES, LINES, MIB};
 
 const CHUNK: usize = 1 << 16;
 

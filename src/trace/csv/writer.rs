@@ -8,9 +8,9 @@ use turnaround_core::engine::Job;
 use turnaround_core::job::Declared;
 use turnaround_core::time::{MILLISECOND, Nanos};
 
-use super::columns::{Column, FEATURE_PREFIX};
-use super::jobs::Trace;
-use super::table::as_text;
+use crate::trace::columns::{Column, FEATURE_PREFIX};
+use crate::trace::jobs::Trace;
+use crate::trace::text::table::as_text;
 
 /// The job, its run time, and each other column that holds something for `jobs`, which belong to `trace`.
 pub fn used_columns(trace: &Trace, jobs: &[Job]) -> Vec<Column> {

@@ -8,11 +8,11 @@ use turnaround_core::forecast::{ByRow, Distribution, Forecast, Quantiles, log_se
 use turnaround_core::time::Nanos;
 
 use super::columns::Column;
-use super::heading::Heading;
 use super::jobs::Trace;
-use super::lines::{Lines, shown};
-use super::table::Table;
-use super::{number, unpack};
+use super::text::heading::Heading;
+use super::text::lines::{INCOMPLETE_LAST_LINE, Lines, shown};
+use super::text::table::Table;
+use super::text::{number, unpack};
 
 const ESTIMATES: [&str; 10] = [
     "estimate",
@@ -110,7 +110,7 @@ pub fn read_from(source: &str, input: impl std::io::Read, trace: &Trace) -> Resu
             Some(&Some(row)) => by_row[row] = Some(Forecast::Quantiles(forecast)),
         }
     }
-    unmatched += table.finish()?.get(super::lines::INCOMPLETE_LAST_LINE).map_or(0, |&rows| rows as usize);
+    unmatched += table.finish()?.get(INCOMPLETE_LAST_LINE).map_or(0, |&rows| rows as usize);
     let misses = trace.jobs.iter().filter_map(|job| {
         Some((by_row[job.known.row as usize].as_ref()?.log_quantile(0.5) - log_seconds(job.run)).abs())
     });

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
+use std::io::Read;
 use std::ops::Range;
 
 use csv::ByteRecord;
@@ -11,9 +12,10 @@ use turnaround_core::error::{Error, Result, fail};
 
 use super::decimal_mark::DecimalMark;
 use super::heading::Heading;
-use super::limits::LINE_BYTES;
 use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
-use super::number::{self, Fault};
+use super::number;
+use super::number::Fault;
+use crate::trace::limits::LINE_BYTES;
 
 const SEPARATORS: [u8; 3] = *b",;\t";
 /// The header is looked for among this many lines.

@@ -7,9 +7,9 @@ use turnaround_core::error::{Result, fail};
 use turnaround_core::job::Declared;
 use turnaround_core::time::Nanos;
 
-use super::builder::{Builder, Entry};
-use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
-use super::sched_events::{Event, gap_on, parse};
+use super::events::{Event, gap_on, parse};
+use crate::trace::builder::{Builder, Entry};
+use crate::trace::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
 
 const IDLE: u32 = 0;
 const OPEN_SLICE: &str = "slice without a start or an end";

@@ -7,8 +7,9 @@ use turnaround_core::job::Declared;
 use turnaround_core::time::SECOND;
 
 use super::builder::{Builder, Entry};
-use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
-use super::number::{self, Fault};
+use super::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
+use super::text::number;
+use super::text::number::Fault;
 
 const FIELDS: usize = 18;
 

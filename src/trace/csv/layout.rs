@@ -2,11 +2,11 @@
 
 use turnaround_core::error::Result;
 
-use super::builder::Builder;
-use super::columns::{Column, FEATURE_PREFIX};
-use super::heading::Heading;
-use super::options::{Mapping, Role};
-use super::table::Table;
+use crate::trace::builder::Builder;
+use crate::trace::columns::{Column, FEATURE_PREFIX};
+use crate::trace::options::{Mapping, Role};
+use crate::trace::text::heading::Heading;
+use crate::trace::text::table::Table;
 
 pub const KIB: u64 = 1 << 10;
 

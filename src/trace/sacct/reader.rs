@@ -1,4 +1,4 @@
-//! The output of Slurm's `sacct`: which rows are jobs, and what they declare.
+//! Which of `sacct`'s rows are jobs, and what they declare.
 
 use std::collections::BTreeSet;
 
@@ -6,15 +6,14 @@ use turnaround_core::error::{Result, fail};
 use turnaround_core::job::Declared;
 use turnaround_core::time::{MINUTE, Nanos, SECOND};
 
-use super::builder::{Builder, Entry};
-use super::dates::{Dates, clock_duration};
-use super::lines::{Lines, Place, shown};
-use super::number::{self, Fault};
-use super::sacct_rows::Rows;
+use super::fields::{RECORD, is_absent};
+use super::rows::Rows;
+use crate::trace::builder::{Builder, Entry};
+use crate::trace::text::dates::{Dates, clock_duration};
+use crate::trace::text::lines::{Lines, Place, shown};
+use crate::trace::text::number;
+use crate::trace::text::number::Fault;
 
-pub const RECORD: &str = "sacct -a -X -P -S 2026-01-01 -o JobID,JobName,User,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,AllocCPUS,NNodes,ReqMem,State";
-/// What stands in place of a time or a limit that there is not.
-const ABSENT: [&str; 7] = ["", "Partition+", "Unknown", "None", "UNLIMITED", "Partition_Limit", "INVALID"];
 /// How the names start of the columns that tell how a job went.
 const OUTCOMES: [&str; 14] = [
     "start",
@@ -50,10 +49,6 @@ const DECLARING: [&str; 15] = [
     "allocnodes",
     "reqnodes",
 ];
-
-pub fn is_absent(cell: &str) -> bool {
-    ABSENT.iter().any(|word| word.eq_ignore_ascii_case(cell))
-}
 
 pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
     let dates = Dates::new(lines.head(), None);

@@ -2,7 +2,7 @@
 
 use turnaround_core::time::{Nanos, SECOND};
 
-use super::number;
+use crate::trace::text::number;
 
 #[derive(Debug, PartialEq)]
 pub struct Task<'a> {

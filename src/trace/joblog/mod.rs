@@ -4,9 +4,9 @@ use turnaround_core::error::Result;
 use turnaround_core::time::SECOND;
 
 use super::builder::{Builder, Entry};
-use super::command::CommandLine;
-use super::lines::{INCOMPLETE_LAST_LINE, Lines, lines_of, shown};
-use super::number;
+use super::command_line::CommandLine;
+use super::text::lines::{INCOMPLETE_LAST_LINE, Lines, lines_of, shown};
+use super::text::number;
 
 const FIELDS: usize = 9;
 

@@ -1,0 +1,6 @@
+//! Linux's scheduler events, from ftrace or perf.
+
+mod events;
+mod reader;
+
+pub use reader::{read, recognises};
