@@ -8,15 +8,19 @@
 //! ```
 #![warn(missing_docs)]
 
+mod analysis;
+mod catalog;
 mod cli;
 mod elf;
-mod experiment;
 mod files;
 mod library;
 mod live;
+mod papers;
 mod profile;
+mod protocol;
 mod report;
 mod saved;
+mod sweep;
 mod trace;
 mod train;
 mod workload;

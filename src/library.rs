@@ -8,13 +8,14 @@ use turnaround_core::engine::{Keep, MOST_CPUS, Machine};
 use turnaround_core::error::{Error, Result, misuse};
 use turnaround_core::policy::Scheduler;
 
-use crate::experiment::compare::compare;
-use crate::experiment::registry::{Listed, Request};
-use crate::experiment::split::DEFAULT_HOLDOUT;
-use crate::experiment::stage::{Setup, Stage};
-use crate::experiment::{shipped, warnings};
+use crate::catalog::cpu::{Listed, Request};
+use crate::protocol::compare::compare;
+use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::split::DEFAULT_HOLDOUT;
+use crate::protocol::{built_in, warnings};
 use crate::report::comparison;
-use crate::trace::{self, ReadOptions};
+use crate::trace;
+use crate::trace::ReadOptions;
 
 /// The `compare` command, with the same defaults.
 ///
@@ -90,7 +91,7 @@ impl Compare {
         let requests = [Request::parse_list(&policies, Listed::Always)?, own].concat();
         let trace = match path {
             Some(path) => trace::read(&path, &ReadOptions::default())?,
-            None => shipped::pro_log_for(&mut setup)?,
+            None => built_in::pro_log_for(&mut setup)?,
         };
         let stage = Stage::new(&trace, setup, None)?;
         let result = compare(&requests, &[], &stage, Keep::Turnarounds)?;

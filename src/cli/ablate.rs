@@ -2,13 +2,15 @@ use std::path::PathBuf;
 
 use turnaround_core::error::Result;
 
-use super::flags::{self, ReplayFlags};
-use crate::experiment::ablation::ablate;
-use crate::experiment::split::DEFAULT_HOLDOUT;
-use crate::experiment::stage::Stage;
-use crate::experiment::{shipped, warnings};
-use crate::report::{self, accuracy};
-use crate::trace::{self, ReadOptions};
+use super::flags;
+use super::flags::ReplayFlags;
+use crate::analysis::ablation::ablate;
+use crate::protocol::experiment::Stage;
+use crate::protocol::split::DEFAULT_HOLDOUT;
+use crate::protocol::{built_in, warnings};
+use crate::report::accuracy;
+use crate::trace::ReadOptions;
+use crate::{report, trace};
 
 /// Measure what each part of neural-mlfq contributes, by taking it away
 #[derive(clap::Args)]
@@ -32,7 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut setup = args.replay.setup(args.holdout);
     let trace = match &args.trace {
         Some(path) => trace::read(path, &args.reading)?,
-        None => shipped::pro_log_for(&mut setup)?,
+        None => built_in::pro_log_for(&mut setup)?,
     };
     let stage = Stage::new(&trace, setup, None)?;
     warnings::of_stage(&stage, false).iter().for_each(report::warn);

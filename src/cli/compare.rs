@@ -3,15 +3,16 @@ use std::path::PathBuf;
 use serde_json::Value;
 use turnaround_core::error::Result;
 
-use super::flags::{self, ForecastFlags, OutputFlags, ReplayFlags};
-use crate::experiment::compare::{Comparison, compare};
-use crate::experiment::registry::{Listed, Request};
-use crate::experiment::split::DEFAULT_HOLDOUT;
-use crate::experiment::stage::Stage;
-use crate::experiment::{shipped, warnings};
+use super::flags;
+use super::flags::{ForecastFlags, OutputFlags, ReplayFlags};
+use crate::catalog::cpu::{Listed, Request};
 use crate::files::{write_atomically, write_text};
+use crate::protocol::compare::{Comparison, compare};
+use crate::protocol::experiment::Stage;
+use crate::protocol::split::DEFAULT_HOLDOUT;
+use crate::protocol::{built_in, warnings};
+use crate::report;
 use crate::report::html::pages;
-use crate::report::{self};
 use crate::trace::ReadOptions;
 
 /// Train on a trace's earlier jobs, and replay the later ones under fixed and learned policies
@@ -46,10 +47,10 @@ pub fn run(args: &Args) -> Result<()> {
     let against = args.against.iter().map(|text| Request::parse(text)).collect::<Result<Vec<_>>>()?;
     let keep = args.output.check(args.trace.iter().chain(args.forecasts.paths()))?;
     let (trace, mut loaded) =
-        args.forecasts.load(args.trace.as_ref(), &args.reading, || shipped::pro_log_for(&mut setup))?;
+        args.forecasts.load(args.trace.as_ref(), &args.reading, || built_in::pro_log_for(&mut setup))?;
     // Another split would score the shipped model on its own training jobs.
     if args.trace.is_none() && loaded.supplied().is_none() && args.holdout == DEFAULT_HOLDOUT {
-        loaded.model = Some(shipped::model()?);
+        loaded.model = Some(built_in::model()?);
     }
     let mut stage = Stage::new(&trace, setup, loaded.supplied())?;
     stage.progress = report::training_progress();

@@ -3,10 +3,11 @@ use std::path::{Path, PathBuf};
 use turnaround_core::error::{Result, fail};
 
 use super::flags;
-use crate::experiment::split::{DEFAULT_HOLDOUT, Split};
 use crate::files::write_atomically;
-use crate::report::{self, count, warn, warn_of_reading};
-use crate::trace::{self, ReadOptions, Trace};
+use crate::protocol::split::{DEFAULT_HOLDOUT, Split};
+use crate::report::{count, warn, warn_of_reading};
+use crate::trace::{ReadOptions, Trace};
+use crate::{report, trace};
 
 /// Write any trace as Turnaround's own CSV
 #[derive(clap::Args)]

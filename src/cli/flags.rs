@@ -9,10 +9,10 @@ use turnaround_core::options::{positive_number, up_to};
 use turnaround_core::time;
 use turnaround_core::time::Nanos;
 
-use crate::experiment::Supplied;
-use crate::experiment::stage::Setup;
-use crate::experiment::watch::Window;
+use crate::analysis::slices::Window;
 use crate::files::{check_folder, write_atomically};
+use crate::protocol::experiment::Setup;
+use crate::protocol::predictor::Supplied;
 use crate::trace::{External, ReadOptions, Trace};
 use crate::{report, saved, trace};
 

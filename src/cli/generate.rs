@@ -1,4 +1,5 @@
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -8,15 +9,17 @@ use turnaround_core::error::Result;
 use turnaround_core::job::Declared;
 use turnaround_core::time::{NEVER, readable};
 
-use super::flags::{self, MachineFlags};
-use crate::experiment::registry::{Listed, Request};
-use crate::experiment::split::DEFAULT_HOLDOUT;
-use crate::experiment::stage::Setup;
-use crate::experiment::streamed;
+use super::flags;
+use super::flags::MachineFlags;
+use crate::analysis::streamed;
+use crate::catalog::cpu::{Listed, Request};
 use crate::files::write_atomically;
-use crate::report::{self, JSON_FORMAT};
-use crate::trace::{self, Column, CsvWriter, ReadOptions, Trace};
+use crate::protocol::experiment::Setup;
+use crate::protocol::split::DEFAULT_HOLDOUT;
+use crate::report::JSON_FORMAT;
+use crate::trace::{Column, CsvWriter, ReadOptions, Trace};
 use crate::workload::synthetic::{Sizes, Synthetic, parse_gaps};
+use crate::{report, trace};
 
 /// Write a seeded synthetic trace, or replay one without storing it
 #[derive(clap::Args)]

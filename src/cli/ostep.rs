@@ -1,13 +1,15 @@
 use std::path::Path;
 
-use turnaround_core::engine::{self, Keep, Machine};
+use turnaround_core::engine;
+use turnaround_core::engine::{Keep, Machine};
 use turnaround_core::error::{Context, Result, fail};
 use turnaround_core::oracle::AnyPolicy;
 use turnaround_core::policy::{Mlfq, Table};
 
 use crate::files::write_atomically;
-use crate::report::{self, ostep};
-use crate::workload::textbook::{Entry, Exercise, random_jobs};
+use crate::papers::textbook::{Entry, Exercise, random_jobs};
+use crate::report;
+use crate::report::ostep;
 
 const MOST_JOBS: i64 = 1_000_000;
 

@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use turnaround_core::error::Result;
 
 use super::flags::MachineFlags;
-use crate::experiment::{paper, shipped};
-use crate::report;
-use crate::trace::{self, ReadOptions};
+use crate::papers::maste;
+use crate::protocol::built_in;
+use crate::trace::ReadOptions;
+use crate::{report, trace};
 
 /// Run the experiment of Maste, Ragha and Marathe's neural MLFQ paper
 #[derive(clap::Args)]
@@ -22,9 +23,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let trace =
-        args.pro_log.as_ref().map_or_else(shipped::pro_log, |path| trace::read(path, &ReadOptions::default()))?;
+        args.pro_log.as_ref().map_or_else(built_in::pro_log, |path| trace::read(path, &ReadOptions::default()))?;
     report::warn_of_reading(&trace);
-    let findings = paper::run(&trace, args.machine.setup(0.0), &report::training_progress())?;
+    let findings = maste::run(&trace, args.machine.setup(0.0), &report::training_progress())?;
     match args.json {
         true => report::print_json(&report::paper::json(&findings)),
         false => report::print(report::paper::text(&findings, &trace.source)),

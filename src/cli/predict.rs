@@ -4,8 +4,9 @@ use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::SET;
 
 use super::flags::{ForecastFlags, ReplayFlags};
-use crate::experiment::predict::predict;
-use crate::experiment::{Supplied, shipped, warnings};
+use crate::analysis::predict::predict;
+use crate::protocol::predictor::Supplied;
+use crate::protocol::{built_in, warnings};
 use crate::report;
 use crate::trace::ReadOptions;
 
@@ -30,9 +31,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let reading = ReadOptions { run_times_optional: true, ..args.reading.clone() };
-    let (trace, loaded) = args.forecasts.load(Some(&args.trace), &reading, shipped::pro_log)?;
+    let (trace, loaded) = args.forecasts.load(Some(&args.trace), &reading, built_in::pro_log)?;
     report::warn_of_reading(&trace);
-    let built_in = shipped::model()?;
+    let built_in = built_in::model()?;
     let supplied = loaded.supplied().unwrap_or(Supplied::Model(&built_in));
     let warnings = warnings::of_supplied(supplied, &trace, &trace.jobs);
     warnings.iter().for_each(report::warn);

@@ -5,13 +5,15 @@ use turnaround_core::engine::Keep;
 use turnaround_core::error::Result;
 
 use super::compare::present;
-use super::flags::{self, ForecastFlags, OutputFlags, ReplayFlags};
-use crate::experiment::compare::each_alone;
-use crate::experiment::explain::explain;
-use crate::experiment::registry::{Listed, Request};
-use crate::experiment::shipped;
-use crate::experiment::stage::Stage;
-use crate::report::{self, comparison, schedule};
+use super::flags;
+use super::flags::{ForecastFlags, OutputFlags, ReplayFlags};
+use crate::analysis::explain::explain;
+use crate::catalog::cpu::{Listed, Request};
+use crate::protocol::built_in;
+use crate::protocol::compare::each_alone;
+use crate::protocol::experiment::Stage;
+use crate::report;
+use crate::report::{comparison, schedule};
 use crate::trace::ReadOptions;
 
 /// Replay every job of a trace under one policy, in detail
@@ -42,7 +44,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let requests = Request::parse_list(&args.policy, Listed::Always)?;
     let keep = args.output.check(args.forecasts.paths().chain([&args.trace]))?;
-    let (trace, loaded) = args.forecasts.load(Some(&args.trace), &args.reading, shipped::pro_log)?;
+    let (trace, loaded) = args.forecasts.load(Some(&args.trace), &args.reading, built_in::pro_log)?;
     let mut stage = Stage::new(&trace, args.replay.setup(args.holdout), loaded.supplied())?;
     stage.progress = report::training_progress();
     let is_small = stage.scored.jobs.len() <= schedule::MOST_JOBS;

@@ -10,13 +10,13 @@ use turnaround_core::time;
 use turnaround_core::time::{NEVER, Nanos};
 
 use super::flags;
-use crate::experiment::registry::Request;
-use crate::experiment::stage::Setup;
+use crate::catalog::cpu::Request;
 use crate::files::write_atomically;
 use crate::live::plan::{Batch, Findings, entrant, io};
 use crate::live::runner;
 use crate::live::runner::{Ending, Limits, Measured};
 use crate::profile::{History, Row};
+use crate::protocol::experiment::Setup;
 use crate::report::count;
 use crate::trace::commands;
 use crate::train::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};

@@ -4,9 +4,9 @@ use serde_json::json;
 use turnaround_core::error::{Context, Result, fail, misuse};
 
 use super::flags;
-use crate::experiment::sweep::{Grid, Store, slurm, work};
 use crate::files::{write_atomically, write_text};
 use crate::report::{self, JSON_FORMAT, count, printable};
+use crate::sweep::{Grid, Store, slurm, work};
 
 const OUTPUTS: [&str; 2] = ["results.csv", "report.html"];
 const FAILURES_LISTED: usize = 20;

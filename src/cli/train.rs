@@ -5,10 +5,12 @@ use turnaround_core::error::{Result, misuse};
 use turnaround_core::options::{not_negative, up_to};
 
 use super::flags;
-use crate::experiment::sets::add_networks;
-use crate::experiment::split::{DEFAULT_HOLDOUT, Split};
-use crate::experiment::{Predictor, Supplied, accuracy, warnings};
+use crate::analysis::accuracy;
 use crate::files::write_text;
+use crate::papers::set_networks::add_networks;
+use crate::protocol::predictor::{Predictor, Supplied};
+use crate::protocol::split::{DEFAULT_HOLDOUT, Split};
+use crate::protocol::warnings;
 use crate::trace::ReadOptions;
 use crate::train::elman::{Course, Optimiser};
 use crate::train::sets::TRAINING_SETS;

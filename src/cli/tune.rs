@@ -6,10 +6,10 @@ use turnaround_core::time::{SECOND, readable, seconds};
 
 use super::flags;
 use super::flags::ReplayFlags;
-use crate::experiment::split::DEFAULT_HOLDOUT;
-use crate::experiment::stage::Stage;
-use crate::experiment::warnings;
 use crate::files::write_atomically;
+use crate::protocol::experiment::Stage;
+use crate::protocol::split::DEFAULT_HOLDOUT;
+use crate::protocol::warnings;
 use crate::report::{JSON_FORMAT, count};
 use crate::saved::mlfq_table;
 use crate::trace::ReadOptions;

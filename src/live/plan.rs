@@ -9,11 +9,12 @@ use turnaround_core::metrics::Summary;
 use turnaround_core::time::{MILLISECOND, MINUTE, Nanos};
 
 use super::runner::{Ending, Limits, Measured, Tally, Task};
-use crate::experiment::registry::Request;
-use crate::experiment::split::Split;
-use crate::experiment::stage::{Setup, Stage};
-use crate::experiment::{Entrant, Supplied};
+use crate::catalog::cpu::Request;
 use crate::profile::Io;
+use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::fitted::Entrant;
+use crate::protocol::predictor::Supplied;
+use crate::protocol::split::Split;
 use crate::trace::commands::Command;
 use crate::trace::{Trace, commands};
 use crate::train;

@@ -5,9 +5,9 @@ use turnaround_core::time::{exact, readable, seconds};
 
 use super::comparison;
 use super::format::{JSON_FORMAT, percent, table};
-use crate::experiment::ablation::{Ablation, Unseen, Variant};
-use crate::experiment::accuracy::Score;
-use crate::experiment::stage::Stage;
+use crate::analysis::ablation::{Ablation, Unseen, Variant};
+use crate::analysis::accuracy::Score;
+use crate::protocol::experiment::Stage;
 
 const FIGURES: [&str; 3] = ["log-likelihood", "median error", "in 10–90%"];
 

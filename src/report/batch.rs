@@ -6,10 +6,10 @@ use turnaround_core::time::{Nanos, readable, seconds};
 
 use super::comparison;
 use super::format::{JSON_FORMAT, count, merged, percent, printable, table};
-use crate::experiment::Arrivals;
-use crate::experiment::batch::bench::Bench;
-use crate::experiment::batch::site::{Resource, Site};
-use crate::experiment::batch::{Comparison, Figures, Gain, Played};
+use crate::protocol::batch::cluster::{Resource, Site};
+use crate::protocol::batch::experiment::Bench;
+use crate::protocol::batch::scoring::{Comparison, Figures, Gain, Played};
+use crate::protocol::workload::Arrivals;
 
 fn machine(site: &Site) -> String {
     let amount = site.capacity.amount;

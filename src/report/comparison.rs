@@ -8,12 +8,13 @@ use turnaround_core::engine::{Job, Outcome};
 use turnaround_core::time::{SECOND, decimal, exact, readable, seconds};
 
 use super::format::{JSON_FORMAT, count, merged, percent, quanta_in_seconds, table, with_interval};
-use crate::experiment::accuracy::Score;
-use crate::experiment::compare::{Comparison, Gain, Played};
-use crate::experiment::registry::Kind;
-use crate::experiment::split::Split;
-use crate::experiment::stage::Stage;
-use crate::experiment::{Arrivals, accuracy};
+use crate::analysis::accuracy;
+use crate::analysis::accuracy::Score;
+use crate::catalog::cpu::Kind;
+use crate::protocol::compare::{Comparison, Gain, Played};
+use crate::protocol::experiment::Stage;
+use crate::protocol::split::Split;
+use crate::protocol::workload::Arrivals;
 use crate::saved::mlfq_table;
 use crate::trace::{Trace, as_text};
 

@@ -10,9 +10,9 @@ use turnaround_core::metrics::Summary;
 use turnaround_core::time::{readable, seconds};
 
 use super::format::{JSON_FORMAT, count, merged, percent, printable, quanta_in_seconds, table};
-use crate::experiment::Entrant;
 use crate::live::plan::Findings;
 use crate::live::runner::{Ending, Output};
+use crate::protocol::fitted::Entrant;
 use crate::trace::commands::Command;
 
 /// Prints each job's output whole, and moves the progress bar. It has a thread of its own, so that a slow reader holds

@@ -9,7 +9,7 @@ use turnaround_core::policy::Stop;
 use turnaround_core::time::Nanos;
 
 use super::format::JSON_FORMAT;
-use crate::workload::textbook::{Entry, Exercise};
+use crate::papers::textbook::{Entry, Exercise};
 
 const LEGEND: &str = "\
 Every job is described by three numbers, all in ticks:

@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 use turnaround_core::time::readable;
 
 use super::format::{JSON_FORMAT, percent, printable, table, with_interval};
-use crate::experiment::paper::{ATTRIBUTES, Case, Findings, Reduction};
-use crate::experiment::sets::SetScore;
+use crate::papers::maste::{ATTRIBUTES, Case, Findings, Reduction};
+use crate::papers::set_networks::SetScore;
 
 /// As many as the paper's tables have.
 const BEST: usize = 7;

@@ -8,7 +8,7 @@ use turnaround_core::time::{readable, seconds};
 
 use super::comparison;
 use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table};
-use crate::experiment::predict::{Basis, JobForecast, Prediction};
+use crate::analysis::predict::{Basis, JobForecast, Prediction};
 use crate::trace::Trace;
 use crate::workload::STREAM_JOBS;
 

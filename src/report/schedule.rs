@@ -5,11 +5,11 @@ use turnaround_core::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND, rea
 
 use super::format::{count, printable, table};
 use super::terminal::{EMPTY_WINDOW, warn};
-use crate::experiment::compare::Played;
-use crate::experiment::explain::{Blocker, Explanation, Stay};
-use crate::experiment::stage::Stage;
-use crate::experiment::watch;
-use crate::experiment::watch::{Slice, Window};
+use crate::analysis::explain::{Blocker, Explanation, Stay};
+use crate::analysis::slices;
+use crate::analysis::slices::{Slice, Window};
+use crate::protocol::compare::Played;
+use crate::protocol::experiment::Stage;
 
 pub const MOST_JOBS: usize = 40;
 const MOST_SLICES: usize = 150;
@@ -58,11 +58,11 @@ fn lane(slices: &[Slice], stage: &Stage, start: Nanos, spell: impl Fn(Nanos) -> 
 
 /// The outcome must have kept its responses.
 pub fn text(played: &Played, stage: &Stage, window: Window) -> Result<String> {
-    let ((name, unit), origin) = (unit(stage), watch::origin(stage));
+    let ((name, unit), origin) = (unit(stage), slices::origin(stage));
     let spell = |time: Nanos| {
         format!("{:.3}", time as f64 / unit as f64).trim_end_matches('0').trim_end_matches('.').to_owned()
     };
-    let (slices, is_cut) = watch::first_slices(&played.entrant, stage, window, MOST_SLICES)?;
+    let (slices, is_cut) = slices::first_slices(&played.entrant, stage, window, MOST_SLICES)?;
     if slices.is_empty() {
         warn(EMPTY_WINDOW);
     }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use turnaround_core::time::seconds;
 
 use super::format::merged;
-use crate::experiment::sweep::{Cell, Command, Finding, Grid};
+use crate::sweep::{Cell, Command, Finding, Grid};
 use crate::trace::as_text;
 
 #[rustfmt::skip]

@@ -10,11 +10,12 @@ use turnaround_core::policy::Stop;
 use turnaround_core::time::{MICROSECOND, decimal};
 
 use super::terminal::{EMPTY_WINDOW, warn};
-use crate::experiment::batch::bench::Bench;
-use crate::experiment::compare::Comparison;
-use crate::experiment::stage::Stage;
-use crate::experiment::watch::{Slice, Window};
-use crate::experiment::{batch, watch};
+use crate::analysis::slices;
+use crate::analysis::slices::{Slice, Window};
+use crate::protocol::batch::experiment::Bench;
+use crate::protocol::batch::scoring;
+use crate::protocol::compare::Comparison;
+use crate::protocol::experiment::Stage;
 
 struct Timeline<'a> {
     out: &'a mut dyn Write,
@@ -74,15 +75,20 @@ pub fn of_cpus(out: &mut dyn Write, comparison: &Comparison, stage: &Stage, wind
     for played in &comparison.played {
         let mut written = timeline.start(&super::comparison::label(played, stage));
         let add = |slice| written = std::mem::replace(&mut written, Ok(())).and_then(|()| timeline.add(slice));
-        watch::slices(&played.entrant, stage, add).map_err(io::Error::other)?;
+        slices::for_each_slice(&played.entrant, stage, add).map_err(io::Error::other)?;
         written?;
     }
     timeline.finish()
 }
 
 /// Each job takes the lowest lane that is free, whatever its width.
-pub fn of_batch(out: &mut dyn Write, comparison: &batch::Comparison, bench: &Bench, window: Window) -> io::Result<()> {
-    let (mut timeline, origin) = (Timeline::new(out, &bench.stage, window, "lane"), watch::origin(&bench.stage));
+pub fn of_batch(
+    out: &mut dyn Write,
+    comparison: &scoring::Comparison,
+    bench: &Bench,
+    window: Window,
+) -> io::Result<()> {
+    let (mut timeline, origin) = (Timeline::new(out, &bench.stage, window, "lane"), slices::origin(&bench.stage));
     for played in &comparison.played {
         timeline.start(&super::batch::label(played))?;
         let mut starts = Vec::from_iter(played.schedule.starts.iter().map(|start| start - origin).zip(0usize..));

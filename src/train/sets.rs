@@ -6,7 +6,7 @@ use turnaround_core::engine;
 use turnaround_core::engine::{Job, Keep, Machine};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::{Member, SET, mean_burst, showings};
-use turnaround_core::forecast::{Distribution, Elman, Forecast};
+use turnaround_core::forecast::{Distribution, Elman, Forecast, Forecaster, Model};
 use turnaround_core::oracle::TrueBursts;
 use turnaround_core::policy::{Deal, Dtq, Rules};
 use turnaround_core::random::Random;
@@ -14,9 +14,12 @@ use turnaround_core::time::Nanos;
 
 use super::elman::lesson::Lesson;
 use super::elman::{Course, Optimiser, fit};
+use super::views::rehearse;
 use crate::trace::Trace;
 use crate::workload::mean_io;
 
+/// The proposer's sets are drawn from this many training jobs.
+pub const POOL: usize = 2000;
 /// As in the paper.
 pub const TRAINING_SETS: usize = 300;
 /// Run times drawn from each forecast, to find what a quantum is worth on average.
@@ -125,4 +128,17 @@ pub fn proposer(pool: &[Prospect], rules: Rules, seed: u64) -> Elman {
         Vec::from_iter((0..sets).map(&mut lesson))
     });
     fit(&training, &validation, &Course { epochs: 10, ..Course::new(Optimiser::Lm, seed) }).0
+}
+
+/// The later training jobs, each forecast before the memory has heard of it.
+pub fn rehearsed(model: &Model, trace: &Trace, training: &[Job]) -> Vec<Prospect> {
+    let (amnesiac, mut pool) = (Model { memory: Default::default(), ..model.clone() }, Vec::new());
+    let (mut arrived, every) = (0, training.len().div_ceil(2 * POOL));
+    rehearse(&mut Forecaster::new(&amnesiac, &trace.declared), trace, training, |index, forecast| {
+        arrived += 1;
+        if arrived > training.len() / 2 && (training.len() - arrived).is_multiple_of(every) {
+            pool.push(Prospect::new(Member::new(1, trace.declared_by(&training[index])), &Forecast::Mixture(forecast)));
+        }
+    });
+    pool
 }

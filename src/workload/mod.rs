@@ -3,6 +3,5 @@
 mod load;
 pub mod synthetic;
 pub mod taylor;
-pub mod textbook;
 
 pub use load::{STREAM_JOBS, mean_io, mean_run, offered_load, poisson_stream, stretch};

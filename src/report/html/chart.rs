@@ -7,7 +7,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use turnaround_core::time::seconds;
 
 use super::axis::{Axis, Unit};
-use crate::experiment::watch::Slice;
+use crate::analysis::slices::Slice;
 use crate::report::format::printable;
 
 /// Okabe and Ito's, which the colour-blind can tell apart. Later series repeat them with dashes.

@@ -4,8 +4,9 @@ use maud::Markup;
 use turnaround_core::forecast::Model;
 
 use super::axis::Unit;
-use super::chart::{self, Series, Style};
-use crate::experiment::accuracy::Tally;
+use super::chart;
+use super::chart::{Series, Style};
+use crate::analysis::accuracy::Tally;
 
 const MOST_DOTS: usize = 1200;
 

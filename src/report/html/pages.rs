@@ -12,17 +12,19 @@ use super::chart::{Series, Style};
 use super::jobs::Contender;
 use super::page::{Page, table};
 use super::{chart, forecasts, jobs};
-use crate::experiment::accuracy::{Score, Tally};
-use crate::experiment::batch::bench::Bench;
-use crate::experiment::compare::{Comparison, Played, play};
-use crate::experiment::registry::{Kind, Request};
-use crate::experiment::stage::Stage;
-use crate::experiment::watch::Window;
-use crate::experiment::{Supplied, accuracy, watch};
+use crate::analysis::accuracy::{Score, Tally};
+use crate::analysis::slices::Window;
+use crate::analysis::{accuracy, slices};
+use crate::catalog::cpu::{Kind, Request};
+use crate::protocol::batch::experiment::Bench;
+use crate::protocol::batch::scoring;
+use crate::protocol::compare::{Comparison, Played, play};
+use crate::protocol::experiment::Stage;
+use crate::protocol::predictor::Supplied;
+use crate::report;
 use crate::report::format::{count, percent};
 use crate::report::terminal::EMPTY_WINDOW;
 use crate::report::{batch, comparison};
-use crate::{experiment, report};
 
 const GANTT_SLICES: usize = 400;
 
@@ -37,7 +39,7 @@ fn warnings(figures: &Value) -> impl Iterator<Item = String> {
 
 fn gantt(played: &Played, stage: &Stage, window: Window) -> Result<Option<Markup>> {
     let (slices, is_cut) =
-        watch::first_slices(&played.entrant, stage, window, GANTT_SLICES.max(2 * stage.setup.machine.cpus))?;
+        slices::first_slices(&played.entrant, stage, window, GANTT_SLICES.max(2 * stage.setup.machine.cpus))?;
     if slices.is_empty() {
         report::warn(EMPTY_WINDOW);
     }
@@ -132,7 +134,7 @@ pub fn of_comparison(comparison: &Comparison, stage: &Stage, window: Window, fig
     Ok(page.render())
 }
 
-pub fn of_batch(comparison: &experiment::batch::Comparison, bench: &Bench, figures: &Value) -> String {
+pub fn of_batch(comparison: &scoring::Comparison, bench: &Bench, figures: &Value) -> String {
     let (all, jobs) = (&comparison.played, &bench.scored.jobs);
     let contenders = Vec::from_iter(
         all.iter().map(|played| Contender { label: batch::label(played), turnarounds: &played.outcome.turnarounds }),

@@ -4,9 +4,9 @@ use turnaround_core::engine::Job;
 use turnaround_core::forecast::{Distribution, Model};
 use turnaround_core::time::{readable, seconds};
 
-use super::part::Arrivals;
+use super::experiment::Stage;
 use super::predictor::Supplied;
-use super::stage::Stage;
+use super::workload::Arrivals;
 use crate::trace::{External, Trace};
 
 /// Run times this many times longer or shorter than a model's are another kind of work.

@@ -1,12 +1,13 @@
 //! Replays of synthetic jobs that are never stored.
 
-use turnaround_core::engine::{self, BATCH, Job, Source};
+use turnaround_core::engine;
+use turnaround_core::engine::{BATCH, Job, Source};
 use turnaround_core::error::{Result, misuse};
 use turnaround_core::job::Declared;
 use turnaround_core::metrics::Means;
 
-use super::registry::Request;
-use super::stage::{Setup, Stage};
+use crate::catalog::cpu::Request;
+use crate::protocol::experiment::{Setup, Stage};
 use crate::trace::Trace;
 use crate::workload::synthetic::Synthetic;
 

@@ -8,7 +8,7 @@ use turnaround_core::metrics::quantile;
 use turnaround_core::policy::{Mlfq, Table};
 use turnaround_core::time::{Nanos, rounded};
 
-use super::part::Part;
+use super::workload::Part;
 use crate::workload::mean_run;
 
 /// The search replays at most this many of the latest jobs; fewer on many CPUs, where an event costs more.

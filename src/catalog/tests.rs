@@ -10,9 +10,9 @@ use turnaround_core::policy::Stop;
 use turnaround_core::random::Random;
 use turnaround_core::time::Nanos;
 
-use super::entrant::Entrant;
-use super::registry::{Listed, Request};
-use super::stage::{Setup, Stage};
+use super::cpu::{Listed, Request};
+use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::fitted::Entrant;
 use crate::trace::Trace;
 
 const VARIANTS: [&str; 13] = [

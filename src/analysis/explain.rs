@@ -10,10 +10,10 @@ use turnaround_core::forecast::{Bursts, Distribution};
 use turnaround_core::policy::Stop;
 use turnaround_core::time::{Nanos, seconds};
 
-use super::compare::Played;
-use super::entrant::Entrant;
-use super::stage::Stage;
-use super::watch;
+use super::slices;
+use crate::protocol::compare::Played;
+use crate::protocol::experiment::Stage;
+use crate::protocol::fitted::Entrant;
 
 /// Field names are the keys of `--json`.
 #[derive(Serialize)]
@@ -82,7 +82,7 @@ pub fn explain(played: &Played, stage: &Stage, name: &str) -> Result<Explanation
     let mut feed = entrant.fed.then(|| stage.feed()).transpose()?;
     let (mut forecast, mut queues, mut waits) = (None, Vec::<Stay>::new(), Vec::<Range<Nanos>>::new());
     let (mut arrival, mut ready_since) = (0, 0);
-    watch::events(entrant, stage, |now, event| match event {
+    slices::events(entrant, stage, |now, event| match event {
         Event::Arrived { job } if job <= chosen => {
             forecast = feed.as_mut().map(|feed| feed.arrive(job, jobs[job].known));
             (arrival, ready_since) = (now, now);
@@ -109,7 +109,7 @@ pub fn explain(played: &Played, stage: &Stage, name: &str) -> Result<Explanation
     })?;
 
     let mut blockers = BTreeMap::<usize, Nanos>::new();
-    watch::slices(entrant, stage, |slice| {
+    slices::for_each_slice(entrant, stage, |slice| {
         let met = waits[waits.partition_point(|wait| wait.end <= slice.from)..]
             .iter()
             .take_while(|wait| wait.start < slice.to);

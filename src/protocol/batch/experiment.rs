@@ -10,12 +10,12 @@ use turnaround_core::metrics::quantile;
 use turnaround_core::oracle::Sight;
 use turnaround_core::time::{HOUR, MINUTE, NEVER, Nanos, SECOND};
 
+use super::cluster::Site;
 use super::parameters::Parameters;
-use super::site::Site;
-use crate::experiment::part::{Arrivals, Part};
-use crate::experiment::predictor::Supplied;
-use crate::experiment::split::Split;
-use crate::experiment::stage::{Setup, Stage};
+use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::predictor::Supplied;
+use crate::protocol::split::Split;
+use crate::protocol::workload::{Arrivals, Part};
 use crate::saved::taylor::Saved;
 
 /// Bounded slowdown counts no job as shorter than this.

@@ -7,10 +7,10 @@ use turnaround_core::engine::{Job, Machine};
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{Feed, Model, Quantiles};
 
-use super::part::{Arrivals, Part};
 use super::predictor::{Predictor, Supplied};
 use super::split::Split;
 use super::tune::{Tuned, tune};
+use super::workload::{Arrivals, Part};
 use crate::trace::{External, Trace};
 use crate::train;
 use crate::train::Recipe;

@@ -14,9 +14,9 @@ use turnaround_core::policy::{Bands, Deal, Proposals, Ranked};
 use turnaround_core::random::Random;
 use turnaround_core::time::{Nanos, SECOND};
 
-use super::part::{Arrivals, Part};
-use super::predictor::{Predictor, Supplied};
-use super::stage::Setup;
+use crate::protocol::experiment::Setup;
+use crate::protocol::predictor::{Predictor, Supplied};
+use crate::protocol::workload::{Arrivals, Part};
 use crate::trace::Trace;
 use crate::train::sets::SHOWN_RULES;
 use crate::workload::mean_io;

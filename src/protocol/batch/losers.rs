@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use turnaround_core::time::{HOUR, MINUTE, Nanos, readable, seconds};
 
-use super::bench::Bench;
-use super::site::Resource;
+use super::cluster::Resource;
+use super::experiment::Bench;
 
 /// A group is named if its mean wait grows by this factor.
 const NOTICEABLE: f64 = 1.05;

@@ -9,10 +9,10 @@ use turnaround_core::metrics::interval::{BLOCKS, HALVES};
 use turnaround_core::metrics::{Summary, interval};
 use turnaround_core::random::Random;
 
-use super::entrant::Entrant;
-use super::part::{Arrivals, Part};
-use super::registry::{HOSTED, Kind, Request};
-use super::stage::Stage;
+use super::experiment::Stage;
+use super::fitted::Entrant;
+use super::workload::{Arrivals, Part};
+use crate::catalog::cpu::{HOSTED, Kind, Request};
 
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];

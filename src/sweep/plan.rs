@@ -7,15 +7,16 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use turnaround_core::engine::MOST_CPUS;
 use turnaround_core::error::{Context, Error, Result, fail};
-use turnaround_core::time::{self, Nanos};
+use turnaround_core::time;
+use turnaround_core::time::Nanos;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::experiment::batch::site::Resource;
-use crate::experiment::registry::{Listed, Request};
-use crate::experiment::split::DEFAULT_HOLDOUT;
-use crate::experiment::{batch, shipped};
-use crate::files;
-use crate::trace::{self, ReadOptions, Trace};
+use crate::catalog::cpu::{Listed, Request};
+use crate::protocol::batch::cluster::Resource;
+use crate::protocol::built_in;
+use crate::protocol::split::DEFAULT_HOLDOUT;
+use crate::trace::{ReadOptions, Trace};
+use crate::{catalog, files, trace};
 
 const MOST_CELLS: f64 = 1e6;
 
@@ -94,7 +95,7 @@ impl Input {
     pub fn read(&self) -> Result<Trace> {
         let Source { path, format, columns, features, partition } = self.source.clone();
         if self.is_built_in() {
-            return shipped::pro_log();
+            return built_in::pro_log();
         }
         self.digest.clone().at(format_args!("cannot read {}", self.name))?;
         let format = format.map(|format| ValueEnum::from_str(&format, true)).transpose().at(&self.name)?;
@@ -211,7 +212,7 @@ impl Grid {
             let all = match command {
                 Command::Compare => Request::parse_list(texts, Listed::Always)
                     .map(|all| Vec::from_iter(all.iter().map(|one| (one.label.clone(), one.digest())))),
-                Command::Batch => batch::registry::Request::parse_list(texts, true)
+                Command::Batch => catalog::batch::Request::parse_list(texts, true)
                     .map(|all| Vec::from_iter(all.into_iter().map(|one| (one.label, String::new())))),
             };
             // A policy that makes no sense fails in its own cells.
@@ -266,7 +267,7 @@ impl Grid {
             let (load, cpus, switch_cost, seed) =
                 (loads[place[1]], cpus[place[2]], switch_costs[place[3]], seeds[place[4]]);
             let load =
-                load.or((inputs[place[0]].is_built_in() && !is_batch && together.is_none()).then_some(shipped::LOAD));
+                load.or((inputs[place[0]].is_built_in() && !is_batch && together.is_none()).then_some(built_in::LOAD));
             let setting =
                 Setting { command, input: place[0], load, cpus, switch_cost, seed, holdout, together, resource };
             let (policy, digest) = &policies[place[5]];

@@ -6,64 +6,20 @@ use turnaround_core::engine;
 use turnaround_core::engine::{Job, Keep, Machine};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::{Member, SetNetworks, mean_burst, set_inputs};
-use turnaround_core::forecast::{Distribution, Elman, Feed, Forecast, Forecaster, Model, Quantiles, log_seconds};
-use turnaround_core::job::Declared;
+use turnaround_core::forecast::{Distribution, Feed, Model};
 use turnaround_core::metrics::quantile;
 use turnaround_core::oracle::TrueBursts;
 use turnaround_core::policy::{Dtq, Rules};
 use turnaround_core::random::Random;
 
-use super::predictor::{Predictor, Supplied};
-use super::shipped;
-use super::stage::Stage;
+use crate::protocol::predictor::{Predictor, Supplied};
 use crate::trace::Trace;
 use crate::train::elman::{Course, fit, least_squares};
 use crate::train::sets;
-use crate::train::sets::{Prospect, SHOWN_RULES, draw_set, members};
-use crate::train::views::rehearse;
+use crate::train::sets::{SHOWN_RULES, draw_set, members, rehearsed};
 use crate::workload::{mean_io, mean_run};
 
 const SCORED_SETS: usize = 300;
-/// The proposer's sets are drawn from this many training jobs.
-const POOL: usize = 2000;
-
-/// The later training jobs, each forecast before the memory has heard of it.
-fn rehearsed(model: &Model, trace: &Trace, training: &[Job]) -> Vec<Prospect> {
-    let (amnesiac, mut pool) = (Model { memory: Default::default(), ..model.clone() }, Vec::new());
-    let (mut arrived, every) = (0, training.len().div_ceil(2 * POOL));
-    rehearse(&mut Forecaster::new(&amnesiac, &trace.declared), trace, training, |index, forecast| {
-        arrived += 1;
-        if arrived > training.len() / 2 && (training.len() - arrived).is_multiple_of(every) {
-            pool.push(Prospect::new(Member::new(1, trace.declared_by(&training[index])), &Forecast::Mixture(forecast)));
-        }
-    });
-    pool
-}
-
-fn anonymous(forecasts: impl IntoIterator<Item = Forecast>) -> Vec<Prospect> {
-    forecasts.into_iter().map(|forecast| Prospect::new(Member::new(1, &Declared::default()), &forecast)).collect()
-}
-
-/// A model's own, if it has one. Otherwise one is trained, on the built-in model's jobs if there are no others.
-pub fn proposer(stage: &Stage, rules: Rules, true_bursts: bool) -> Result<Elman> {
-    if let (Some(Supplied::Model(Model { sets: Some(sets), .. })), true) = (stage.supplied, rules == Rules::PAPER) {
-        return Ok(sets.proposer.clone());
-    }
-    let (trace, training) = (stage.trace, &stage.split.training[..]);
-    let known = |job: &Job| {
-        let exactly = Forecast::Quantiles(Quantiles::through([(0.5, log_seconds(job.run))]));
-        Prospect::new(Member::new(1, trace.declared_by(job)), &exactly)
-    };
-    let pool = match (true_bursts, training) {
-        (true, []) => anonymous(shipped::model()?.sample.into_iter().map(Forecast::Mixture)),
-        (true, _) => training.iter().rev().take(POOL).map(known).collect(),
-        (false, _) => match stage.supply()? {
-            Supplied::Model(model) if !training.is_empty() => rehearsed(model, trace, training),
-            _ => anonymous(stage.predictor()?.sample.iter().chain([&stage.predictor()?.fallback]).cloned()),
-        },
-    };
-    Ok(sets::proposer(&pool, rules, stage.setup.seed))
-}
 
 /// The median of |predicted ÷ replayed − 1| over held-out sets.
 #[derive(serde::Serialize)]

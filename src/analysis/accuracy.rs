@@ -8,7 +8,7 @@ use turnaround_core::forecast::{Average, Distribution, Quantiles, Recent, log_se
 use turnaround_core::metrics::quantile;
 use turnaround_core::time::Nanos;
 
-use super::predictor::Predictor;
+use crate::protocol::predictor::Predictor;
 use crate::trace::{External, Trace};
 use crate::train::views::{News, rehearse};
 use crate::train::{run_times, views};

@@ -15,12 +15,12 @@ use turnaround_core::metrics::{interval, rank_correlation};
 use turnaround_core::random::Random;
 use turnaround_core::time::{MILLISECOND, SECOND};
 
-use super::entrant::Entrant;
-use super::predictor::Supplied;
-use super::registry::Request;
-use super::sets::{SetScore, add_networks};
-use super::split::Split;
-use super::stage::{Setup, Stage};
+use super::set_networks::{SetScore, add_networks};
+use crate::catalog::cpu::Request;
+use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::fitted::Entrant;
+use crate::protocol::predictor::Supplied;
+use crate::protocol::split::Split;
 use crate::trace::Trace;
 use crate::train::elman::{Course, Optimiser};
 use crate::train::sets::{TRAINING_SETS, draw_set};

@@ -1,15 +1,16 @@
 //! A policy that has been fitted, and can be replayed any number of times.
 
-use turnaround_core::engine::{self, Job, Keep, Machine, Outcome, Source};
+use turnaround_core::engine;
+use turnaround_core::engine::{Job, Keep, Machine, Outcome, Source};
 use turnaround_core::error::Result;
 use turnaround_core::oracle::{AnyPolicy, Sight};
 use turnaround_core::policy::{Policy, Table};
 use turnaround_core::time::Nanos;
 
-use super::stage::Stage;
+use super::experiment::Stage;
 
 /// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
-pub(super) trait Fresh: Send + Sync {
+pub trait Fresh: Send + Sync {
     fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome>;
 
     fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome>;
@@ -46,11 +47,11 @@ pub struct Entrant<'a> {
     /// Its quanta change as it runs, and `quanta` are the first.
     pub dynamic: bool,
     pub table: Option<Table>,
-    pub(super) fresh: Box<dyn Fresh + 'a>,
+    pub fresh: Box<dyn Fresh + 'a>,
 }
 
 impl<'a> Entrant<'a> {
-    pub(super) fn new<P: Policy<Sees: Sight> + 'a>(
+    pub fn new<P: Policy<Sees: Sight> + 'a>(
         quanta: Option<Vec<Nanos>>,
         fresh: impl Fn() -> P + Send + Sync + 'a,
     ) -> Self {
@@ -67,7 +68,7 @@ impl<'a> Entrant<'a> {
     }
 
     /// Marks a policy that takes the stage's forecasts.
-    pub(super) fn fed_by(self, stage: &Stage) -> Self {
+    pub fn fed_by(self, stage: &Stage) -> Self {
         let oracle = self.oracle || stage.external().is_some_and(|external| external.knows_truth);
         Self { oracle, fed: true, external: stage.external().is_some(), ..self }
     }

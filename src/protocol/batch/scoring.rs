@@ -1,23 +1,17 @@
 //! `batch`: several admission policies on the same jobs, and the gain of the learned one.
 
-pub mod bench;
-mod losers;
-pub mod parameters;
-pub mod registry;
-pub mod site;
-
-use bench::{Bench, bounded_slowdown, work};
-pub use losers::Losers;
 use rayon::prelude::*;
-use registry::{Request, Schedule};
 use turnaround_core::engine::{Job, Outcome, batch};
 use turnaround_core::error::Result;
 use turnaround_core::metrics::{Summary, interval};
 use turnaround_core::time::{Nanos, seconds};
 
-use super::compare::keep_played;
-use super::part::Arrivals;
-use super::registry::Kind;
+use super::experiment::{Bench, bounded_slowdown, work};
+use super::losers::Losers;
+use crate::catalog::batch::{Request, Schedule};
+use crate::catalog::cpu::Kind;
+use crate::protocol::compare::keep_played;
+use crate::protocol::workload::Arrivals;
 
 /// Field names are the keys of `--json`.
 #[derive(serde::Serialize)]

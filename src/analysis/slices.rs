@@ -6,8 +6,8 @@ use turnaround_core::error::Result;
 use turnaround_core::policy::Stop;
 use turnaround_core::time::{DAY, NEVER, Nanos, parse};
 
-use super::entrant::Entrant;
-use super::stage::Stage;
+use crate::protocol::experiment::Stage;
+use crate::protocol::fitted::Entrant;
 
 /// A job on one CPU, in one queue. `job` is its place among the scored jobs.
 #[derive(Debug, Clone, Copy)]
@@ -82,7 +82,7 @@ pub fn events(entrant: &Entrant, stage: &Stage, see: impl FnMut(Nanos, Event)) -
 }
 
 /// Each CPU's slices come in order.
-pub fn slices(entrant: &Entrant, stage: &Stage, mut see: impl FnMut(Slice)) -> Result<()> {
+pub fn for_each_slice(entrant: &Entrant, stage: &Stage, mut see: impl FnMut(Slice)) -> Result<()> {
     let mut open: Vec<Option<Slice>> = vec![None; stage.setup.machine.cpus];
     events(entrant, stage, |to, event| {
         let Event::Stopped { job, cpu, from, place, why } = event else { return };
@@ -102,7 +102,7 @@ pub fn slices(entrant: &Entrant, stage: &Stage, mut see: impl FnMut(Slice)) -> R
 /// The first `most` slices in the window, and whether there are more.
 pub fn first_slices(entrant: &Entrant, stage: &Stage, window: Window, most: usize) -> Result<(Vec<Slice>, bool)> {
     let (mut kept, mut cut) = (Vec::new(), None);
-    slices(entrant, stage, |slice| {
+    for_each_slice(entrant, stage, |slice| {
         // Slices that began before the cut still come later, from other CPUs.
         kept.extend(Window { to: cut.unwrap_or(window.to), ..window }.clip(slice));
         cut = cut.or((kept.len() > most).then(|| kept.iter().map(|slice| slice.to).max().unwrap_or(window.to)));

@@ -3,17 +3,22 @@
 use std::sync::Arc;
 
 use rand::SeedableRng;
+use turnaround_core::engine::Job;
 use turnaround_core::error::{Error, Result};
-use turnaround_core::forecast::{Bursts, Feed};
+use turnaround_core::forecast::sets::Member;
+use turnaround_core::forecast::{Bursts, Elman, Feed, Forecast, Model, Quantiles, log_seconds};
+use turnaround_core::job::Declared;
 use turnaround_core::options::{Options, one_of, up_to, yes_or_no};
 use turnaround_core::oracle::{Sight, TrueBursts};
 use turnaround_core::policy::{AdaptiveRr, Dtq, Middle, Policy, Proposals, Rules, Table};
 use turnaround_core::random::Random;
 
-use super::entrant::Entrant;
-use super::sets;
 use super::settings::Settings;
-use super::stage::Stage;
+use crate::protocol::built_in;
+use crate::protocol::experiment::Stage;
+use crate::protocol::fitted::Entrant;
+use crate::protocol::predictor::Supplied;
+use crate::train::sets::{POOL, Prospect, rehearsed};
 
 pub const DTQ_KEYS: &[&str] = &["bursts", "set", "queues", "priorities", "highest"];
 pub const SEARCH_KEYS: &[&str] = &["bursts", "set", "queues", "priorities", "highest", "proposals", "rounds"];
@@ -119,7 +124,7 @@ pub fn dtq_rnn<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<
     }
     let proposals = match random_proposals {
         true => Proposals::Random(Random::seed_from_u64(stage.setup.seed)),
-        false => Proposals::Network(Arc::new(sets::proposer(stage, rules, true_bursts)?)),
+        false => Proposals::Network(Arc::new(proposer(stage, rules, true_bursts)?)),
     };
     dtq(settings, stage, Some((proposals, rounds)))
 }
@@ -132,4 +137,29 @@ pub fn round_robin<'a>(settings: &Settings, stage: &'a Stage<'a>, middle: Middle
     let feed = feed(stage)?;
     Ok(entrant(stage, move || AdaptiveRr::new(feed.clone(), middle), |policy| Some(vec![policy.quantum()]))
         .fed_by(stage))
+}
+
+fn anonymous(forecasts: impl IntoIterator<Item = Forecast>) -> Vec<Prospect> {
+    forecasts.into_iter().map(|forecast| Prospect::new(Member::new(1, &Declared::default()), &forecast)).collect()
+}
+
+/// A model's own, if it has one. Otherwise one is trained, on the built-in model's jobs if there are no others.
+fn proposer(stage: &Stage, rules: Rules, true_bursts: bool) -> Result<Elman> {
+    if let (Some(Supplied::Model(Model { sets: Some(sets), .. })), true) = (stage.supplied, rules == Rules::PAPER) {
+        return Ok(sets.proposer.clone());
+    }
+    let (trace, training) = (stage.trace, &stage.split.training[..]);
+    let known = |job: &Job| {
+        let exactly = Forecast::Quantiles(Quantiles::through([(0.5, log_seconds(job.run))]));
+        Prospect::new(Member::new(1, trace.declared_by(job)), &exactly)
+    };
+    let pool = match (true_bursts, training) {
+        (true, []) => anonymous(built_in::model()?.sample.into_iter().map(Forecast::Mixture)),
+        (true, _) => training.iter().rev().take(POOL).map(known).collect(),
+        (false, _) => match stage.supply()? {
+            Supplied::Model(model) if !training.is_empty() => rehearsed(model, trace, training),
+            _ => anonymous(stage.predictor()?.sample.iter().chain([&stage.predictor()?.fallback]).cloned()),
+        },
+    };
+    Ok(crate::train::sets::proposer(&pool, rules, stage.setup.seed))
 }

@@ -15,18 +15,19 @@ use turnaround_core::time::seconds;
 
 use super::plan::{Cell, Command, Input, Setting};
 use super::store::Store;
-use crate::experiment::batch::bench::Bench;
-use crate::experiment::batch::parameters::Parameters;
-use crate::experiment::batch::site::Site;
-use crate::experiment::predictor::Supplied;
-use crate::experiment::registry::Request;
-use crate::experiment::split::Split;
-use crate::experiment::stage::{Setup, Stage};
-use crate::experiment::{batch, compare};
-use crate::saved;
+use crate::catalog::cpu::Request;
+use crate::protocol::batch::cluster::Site;
+use crate::protocol::batch::experiment::Bench;
+use crate::protocol::batch::parameters::Parameters;
+use crate::protocol::batch::scoring;
+use crate::protocol::compare;
+use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::predictor::Supplied;
+use crate::protocol::split::Split;
 use crate::saved::taylor::Saved;
 use crate::trace::Trace;
 use crate::train::{Recipe, train};
+use crate::{catalog, saved};
 
 /// Cells of one setting. Without any, it only trains the setting's model.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,7 +41,7 @@ fn needs_model(cell: &Cell) -> bool {
     match cell.setting.command {
         Command::Compare => Request::parse(&cell.policy).is_ok_and(|request| request.needs_network()),
         Command::Batch => {
-            batch::registry::Request::parse(&cell.policy).is_ok_and(|request| request.name() == "neural-easy")
+            catalog::batch::Request::parse(&cell.policy).is_ok_and(|request| request.name() == "neural-easy")
         }
     }
 }
@@ -185,7 +186,7 @@ impl Workshop<'_> {
             ProgressBar::hidden(),
         )?;
         Ok(self.each(unit, |policy| {
-            let played = batch::play(&batch::registry::Request::parse(policy)?, &bench)?;
+            let played = scoring::play(&catalog::batch::Request::parse(policy)?, &bench)?;
             let interval = of_mean_in_blocks(&bench.costs(&bench.scored.jobs, &played.schedule.starts).to_vec());
             let mut about = about(&bench.stage, played.schedule.oracle, bench.measure(), interval);
             about["capacity"] = site.capacity.amount.into();

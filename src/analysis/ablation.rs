@@ -12,10 +12,11 @@ use turnaround_core::job::Sections;
 use turnaround_core::metrics::{interval, quantile, rank_correlation};
 use turnaround_core::time::{Nanos, rounded};
 
-use super::accuracy::{self, Score, Tally};
-use super::compare::{Gain, Played, gain_of, play};
-use super::registry::Request;
-use super::stage::{Setup, Stage};
+use super::accuracy;
+use super::accuracy::{Score, Tally};
+use crate::catalog::cpu::Request;
+use crate::protocol::compare::{Gain, Played, gain_of, play};
+use crate::protocol::experiment::{Setup, Stage};
 use crate::trace::Trace;
 use crate::train::{Recipe, train};
 

@@ -12,9 +12,9 @@ use turnaround_core::random::Random;
 use turnaround_core::time;
 use turnaround_core::time::{MINUTE, NEVER, Nanos, SECOND};
 
-use super::bench::{Bench, Queue, SHORTEST};
-use super::parameters::{Parameters, shares};
-use crate::experiment::registry::{Kind, expand};
+use super::cpu::{Kind, expand};
+use crate::protocol::batch::experiment::{Bench, Queue, SHORTEST};
+use crate::protocol::batch::parameters::{Parameters, shares};
 
 /// Without it, wide jobs starve for months in a sorted queue.
 const MAX_WAIT: Nanos = 200_000 * SECOND;

@@ -12,9 +12,9 @@ use turnaround_core::time::{Nanos, rounded};
 
 use super::dynamic;
 use super::dynamic::{DTQ_KEYS, SEARCH_KEYS};
-use super::entrant::Entrant;
 use super::settings::{Estimator, Settings};
-use super::stage::Stage;
+use crate::protocol::experiment::Stage;
+use crate::protocol::fitted::Entrant;
 use crate::saved::mlfq_table;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]

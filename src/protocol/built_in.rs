@@ -3,7 +3,7 @@
 use turnaround_core::error::{Context, Result};
 use turnaround_core::forecast::Model;
 
-use super::stage::Setup;
+use super::experiment::Setup;
 use crate::trace::{ReadOptions, Trace};
 use crate::{saved, trace};
 

@@ -1,0 +1,8 @@
+//! The policies by name, and what each needs fitted.
+
+pub mod batch;
+pub mod cpu;
+mod dynamic;
+mod settings;
+#[cfg(all(test, feature = "train"))]
+mod tests;

@@ -1,0 +1,7 @@
+//! What the protocol needs for jobs that hold their processors or storage until they end.
+
+pub mod cluster;
+pub mod experiment;
+pub mod losers;
+pub mod parameters;
+pub mod scoring;
