@@ -10,7 +10,7 @@ use turnaround_core::policy::Scheduler;
 
 use crate::catalog::cpu::{Listed, Request};
 use crate::protocol::compare::compare;
-use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report::comparison;
@@ -93,11 +93,11 @@ impl Compare {
             Some(path) => trace::read(&path, &ReadOptions::default())?,
             None => built_in::pro_log_for(&mut setup)?,
         };
-        let stage = Stage::new(&trace, setup, None)?;
-        let result = compare(&requests, &[], &stage, Keep::Turnarounds)?;
+        let experiment = Experiment::new(&trace, setup, None)?;
+        let result = compare(&requests, &[], &experiment, Keep::Turnarounds)?;
         Ok(Table {
-            text: comparison::text(&result, &stage),
-            json: comparison::json(&result, &stage, &warnings::of_stage(&stage, true)),
+            text: comparison::text(&result, &experiment),
+            json: comparison::json(&result, &experiment, &warnings::of_experiment(&experiment, true)),
         })
     }
 }

@@ -13,12 +13,12 @@ use turnaround_core::metrics::{interval, quantile, rank_correlation};
 use turnaround_core::time::{Nanos, rounded};
 
 use super::accuracy;
-use super::accuracy::{Score, Tally};
+use super::accuracy::{ForecastErrors, Score};
 use crate::catalog::cpu::Request;
-use crate::protocol::compare::{Gain, Played, gain_of, play};
-use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::compare::{Gain, Replay, evaluate, gain_of};
+use crate::protocol::experiment::{Experiment, Setup};
 use crate::trace::Trace;
-use crate::train::{Recipe, train};
+use crate::train::{TrainOptions, train};
 
 const FOLDS: usize = 5;
 
@@ -55,67 +55,67 @@ pub struct Unseen {
 pub fn ablate(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Ablation> {
     let has_sections = trace.declared.iter().any(|declared| declared.sections != Sections::default());
     let has_sizes = trace.declared.iter().any(|declared| declared.input_size.is_some());
-    let recipe = Recipe::new(setup.seed);
-    let omit = |omitted| Recipe { omitted, ..recipe };
-    let (recipes, absent): (Vec<_>, Vec<_>) = [
-        ("whole", recipe, true),
-        ("another training seed", Recipe { seed: !setup.seed, ..recipe }, true),
-        ("without recurrence", omit(Omitted { recurrence: true, ..recipe.omitted }), true),
-        ("without ELF sizes", omit(Omitted { sections: true, ..recipe.omitted }), has_sections),
-        ("without input size", omit(Omitted { input_size: true, ..recipe.omitted }), has_sizes),
+    let options = TrainOptions::new(setup.seed);
+    let omit = |omitted| TrainOptions { omitted, ..options };
+    let (trainings, absent): (Vec<_>, Vec<_>) = [
+        ("whole", options, true),
+        ("another training seed", TrainOptions { seed: !setup.seed, ..options }, true),
+        ("without recurrence", omit(Omitted { recurrence: true, ..options.omitted }), true),
+        ("without ELF sizes", omit(Omitted { sections: true, ..options.omitted }), has_sections),
+        ("without input size", omit(Omitted { input_size: true, ..options.omitted }), has_sizes),
     ]
     .into_iter()
     .partition(|variant| variant.2);
-    let stage_of = |&(_, recipe, _): &(_, Recipe, _)| {
-        let mut stage = Stage::new(trace, setup, None)?;
-        (stage.recipe, stage.progress) = (recipe, progress.clone());
-        stage.predictor()?;
-        Ok(stage)
+    let experiment_of = |&(_, options, _): &(_, TrainOptions, _)| {
+        let mut experiment = Experiment::new(trace, setup, None)?;
+        (experiment.train_options, experiment.progress) = (options, progress.clone());
+        experiment.predictor()?;
+        Ok(experiment)
     };
-    let stages: Vec<Stage> = recipes.par_iter().map(stage_of).collect::<Result<_>>()?;
-    let whole = named("neural-mlfq", &stages[0])?;
+    let experiments: Vec<Experiment> = trainings.par_iter().map(experiment_of).collect::<Result<_>>()?;
+    let whole = named("neural-mlfq", &experiments[0])?;
     let mut variants = Vec::new();
-    for ((name, ..), stage) in recipes.into_iter().zip(&stages) {
-        let score = accuracy::of_network(stage.predictor()?, trace, &stage.split.scored).score(name);
+    for ((name, ..), experiment) in trainings.into_iter().zip(&experiments) {
+        let score = accuracy::of_network(experiment.predictor()?, trace, &experiment.split.scored).score(name);
         let base = Some(&whole).filter(|_| !variants.is_empty());
-        variants.push(Variant { score, ..variant(name, &named("neural-mlfq", stage)?, base, stage)? });
+        variants.push(Variant { score, ..variant(name, &named("neural-mlfq", experiment)?, base, experiment)? });
     }
-    let median = named("neural-mlfq:distribution=false", &stages[0])?;
-    variants.push(variant("median for the distribution", &median, Some(&whole), &stages[0])?);
+    let median = named("neural-mlfq:distribution=false", &experiments[0])?;
+    variants.push(variant("median for the distribution", &median, Some(&whole), &experiments[0])?);
 
     // Quanta matter only when a switch costs something.
     let switch_cost =
-        Some(setup.machine.switch_cost).filter(|&cost| cost > 0).unwrap_or(rounded(stages[0].mean_run() / 100.0));
+        Some(setup.machine.switch_cost).filter(|&cost| cost > 0).unwrap_or(rounded(experiments[0].mean_run() / 100.0));
     let machine = Machine { switch_cost, ..setup.machine };
-    let dear = Stage::new(trace, Setup { machine, ..setup }, Some(stages[0].supply()?))?;
-    let fitted = named("neural-mlfq", &dear)?;
-    variants.push(variant("whole", &fitted, None, &dear)?);
+    let dear = Experiment::new(trace, Setup { machine, ..setup }, Some(experiments[0].supply()?))?;
+    let with_fitted_quanta = named("neural-mlfq", &dear)?;
+    variants.push(variant("whole", &with_fitted_quanta, None, &dear)?);
     variants.push(variant(
         "without learned quanta",
         &named("neural-mlfq:fit_quanta=false", &dear)?,
-        Some(&fitted),
+        Some(&with_fitted_quanta),
         &dear,
     )?);
-    let unseen = if has_sections { unseen_programs(trace, recipe)? } else { None };
+    let unseen = if has_sections { unseen_programs(trace, options)? } else { None };
     Ok(Ablation { variants, absent: absent.into_iter().map(|variant| variant.0).collect(), unseen })
 }
 
-fn named<'a>(policy: &str, stage: &'a Stage<'a>) -> Result<Played<'a>> {
-    play(&Request::parse(policy)?, stage, Keep::Turnarounds)
+fn named<'a>(policy: &str, experiment: &'a Experiment<'a>) -> Result<Replay<'a>> {
+    evaluate(&Request::parse(policy)?, experiment, Keep::Turnarounds)
 }
 
-fn variant(name: &'static str, played: &Played, whole: Option<&Played>, stage: &Stage) -> Result<Variant> {
+fn variant(name: &'static str, replay: &Replay, whole: Option<&Replay>, experiment: &Experiment) -> Result<Variant> {
     Ok(Variant {
         name,
-        switch_cost: stage.setup.machine.switch_cost,
-        mean_turnaround_s: played.summary.means.mean_turnaround_s,
-        change: whole.map(|whole| gain_of(played, whole, stage)).transpose()?,
+        switch_cost: experiment.setup.machine.switch_cost,
+        mean_turnaround_s: replay.summary.means.mean_turnaround_s,
+        change: whole.map(|whole| gain_of(replay, whole, experiment)).transpose()?,
         score: None,
     })
 }
 
-/// Each program is forecast by networks that were trained on the other folds, and that hear of none of its runs.
-fn unseen_programs(trace: &Trace, recipe: Recipe) -> Result<Option<Unseen>> {
+/// Each program is forecast by networks that were trained on the other folds, and that are told none of its runs.
+fn unseen_programs(trace: &Trace, options: TrainOptions) -> Result<Option<Unseen>> {
     let mut by_program = BTreeMap::<&str, Vec<&Job>>::new();
     trace.jobs.iter().for_each(|job| by_program.entry(&trace.declared_by(job).program).or_default().push(job));
     if by_program.len() < FOLDS {
@@ -123,19 +123,19 @@ fn unseen_programs(trace: &Trace, recipe: Recipe) -> Result<Option<Unseen>> {
     }
     let folds: BTreeMap<&str, usize> = by_program.keys().copied().zip((0..FOLDS).cycle()).collect();
     let forecast = |sections: bool| -> Result<(Score, Vec<f64>)> {
-        let (mut all, mut each) = (Tally::default(), Vec::new());
+        let (mut all, mut each) = (ForecastErrors::default(), Vec::new());
         for fold in 0..FOLDS {
             let training = trace.jobs.iter().filter(|job| folds[trace.declared_by(job).program.as_str()] != fold);
-            let recipe = Recipe { omitted: Omitted { sections: !sections, ..recipe.omitted }, ..recipe };
-            let model = train(trace, &Vec::from_iter(training.copied()), recipe, &ProgressBar::hidden())?;
+            let options = TrainOptions { omitted: Omitted { sections: !sections, ..options.omitted }, ..options };
+            let model = train(trace, &Vec::from_iter(training.copied()), options, &ProgressBar::hidden())?;
             let mut forecaster = Forecaster::new(&model, &trace.declared);
             for jobs in by_program.values().skip(fold).step_by(FOLDS) {
-                let mut own = Tally::default();
+                let mut own = ForecastErrors::default();
                 for job in jobs {
                     let forecast = forecaster.meet(job.known);
                     [&mut own, &mut all]
                         .into_iter()
-                        .for_each(|tally| tally.add(&forecast, model.description.interval, log_seconds(job.run)));
+                        .for_each(|errors| errors.add(&forecast, model.description.interval, log_seconds(job.run)));
                 }
                 each.extend(own.score("").and_then(|score| score.log_likelihood));
             }

@@ -10,7 +10,7 @@ use turnaround_core::time::Nanos;
 
 use crate::protocol::predictor::Predictor;
 use crate::trace::{External, Trace};
-use crate::train::views::{News, rehearse};
+use crate::train::views::{JobEvent, replay_unqueued};
 use crate::train::{run_times, views};
 
 /// Densities are averaged over this much log time on each side, so that exact repeats earn no endless likelihood.
@@ -33,7 +33,7 @@ pub struct Score {
 }
 
 #[derive(Default)]
-pub struct Tally {
+pub struct ForecastErrors {
     /// For each job: its true log time, and the forecast's median.
     pub pairs: Vec<[f32; 2]>,
     /// For each job, the share of its forecast that lay below the truth.
@@ -42,7 +42,7 @@ pub struct Tally {
     covered: usize,
 }
 
-impl Tally {
+impl ForecastErrors {
     pub fn add(&mut self, forecast: &impl Distribution, [low, high]: [f32; 2], log_run: f32) {
         let chance = forecast.outlasts(log_run - TOLERANCE) - forecast.outlasts(log_run + TOLERANCE);
         let share = 1.0 - forecast.outlasts(log_run);
@@ -66,44 +66,45 @@ impl Tally {
     }
 }
 
-/// With arrivals, the network hears of each held-out job when it would end had none queued. Without, it hears of none.
-pub fn of_network(predictor: &Predictor, trace: &Trace, held_out: &[Job]) -> Tally {
-    let mut tally = Tally::default();
-    let Some(mut forecaster) = predictor.forecaster(trace) else { return tally };
-    let mut see = |index: usize, forecast| tally.add(&forecast, predictor.interval, log_seconds(held_out[index].run));
+/// With arrivals, the network is told of each held-out job when it would end had none queued. Without, of none.
+pub fn of_network(predictor: &Predictor, trace: &Trace, held_out: &[Job]) -> ForecastErrors {
+    let mut errors = ForecastErrors::default();
+    let Some(mut forecaster) = predictor.forecaster(trace) else { return errors };
+    let mut see = |index: usize, forecast| errors.add(&forecast, predictor.interval, log_seconds(held_out[index].run));
     match trace.has_arrivals() {
-        true => rehearse(&mut forecaster, trace, held_out, see),
+        true => replay_unqueued(&mut forecaster, trace, held_out, see),
         false => held_out.iter().enumerate().for_each(|(index, job)| see(index, forecaster.meet(job.known))),
     }
-    tally
+    errors
 }
 
 pub fn of_external(external: &External, held_out: &[Job]) -> Option<Score> {
-    let mut tally = Tally::default();
+    let mut errors = ForecastErrors::default();
     for job in held_out {
         if let Some(forecast) = &external.by_row[job.known.row as usize] {
-            tally.add(forecast, NOMINAL, log_seconds(job.run));
+            errors.add(forecast, NOMINAL, log_seconds(job.run));
         }
     }
-    let score = Score { external: true, ..tally.score("external")? };
+    let score = Score { external: true, ..errors.score("external")? };
     Some(if external.has_quantiles { score } else { Score { log_likelihood: None, coverage: None, ..score } })
 }
 
-/// The requested time, the mean of the last two runs, and a histogram for each program. They hear what the network does.
+/// The requested time, the mean of the last two runs, and a histogram for each program. They are told the same jobs.
 pub fn of_rivals(trace: &Trace, training: &[Job], held_out: &[Job]) -> Vec<Score> {
     let all = run_times(training);
     let mut recent = Recent::new(Average::LastTwo, &trace.declared, all.quantile(0.5));
     let programs = program_numbers(&trace.declared);
     let mut histograms = vec![Histogram { counts: BTreeMap::new(), prior: &all }; programs.len()];
-    let (mut requested, mut last_two, mut histogram) = (Estimates::default(), Estimates::default(), Tally::default());
+    let (mut requested, mut last_two, mut histogram) =
+        (Estimates::default(), Estimates::default(), ForecastErrors::default());
     for (part, jobs) in [training, held_out].into_iter().enumerate() {
-        let mut news = views::unqueued(trace, jobs);
-        news.retain(|news| part == 0 || trace.has_arrivals() || matches!(news, News::Arrives(_)));
-        for news in news {
-            let (News::Arrives(index) | News::Finishes(index)) = news;
+        let mut events = views::unqueued(trace, jobs);
+        events.retain(|event| part == 0 || trace.has_arrivals() || matches!(event, JobEvent::Arrives(_)));
+        for event in events {
+            let (JobEvent::Arrives(index) | JobEvent::Finishes(index)) = event;
             let job = &jobs[index];
             let own = &mut histograms[programs[job.known.declared as usize]];
-            if news == News::Finishes(index) {
+            if event == JobEvent::Finishes(index) {
                 recent.record(job.known, job.run);
                 *own.counts.entry((log_seconds(job.run) / BIN).floor() as i32).or_default() += 1.0;
                 continue;
@@ -132,11 +133,11 @@ impl Estimates {
             .0
             .each_ref()
             .map(|part| Vec::from_iter(part.iter().map(|&[run, estimate]| log_seconds(run) - log_seconds(estimate))));
-        let errors = Quantiles::of_sample(Some(training).filter(|errors| !errors.is_empty())?);
-        let mut tally = Tally::default();
-        held_out.into_iter().for_each(|error| tally.add(&errors, NOMINAL, error));
-        tally.pairs.iter_mut().for_each(|[_, median]| *median = 0.0);
-        tally.score(predictor)
+        let distribution = Quantiles::of_sample(Some(training).filter(|distribution| !distribution.is_empty())?);
+        let mut errors = ForecastErrors::default();
+        held_out.into_iter().for_each(|error| errors.add(&distribution, NOMINAL, error));
+        errors.pairs.iter_mut().for_each(|[_, median]| *median = 0.0);
+        errors.score(predictor)
     }
 }
 

@@ -11,9 +11,9 @@ use turnaround_core::policy::Stop;
 use turnaround_core::time::{Nanos, seconds};
 
 use super::slices;
-use crate::protocol::compare::Played;
-use crate::protocol::experiment::Stage;
-use crate::protocol::fitted::Entrant;
+use crate::protocol::compare::Replay;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::fitted::FittedPolicy;
 
 /// Field names are the keys of `--json`.
 #[derive(Serialize)]
@@ -58,13 +58,13 @@ pub struct Blocker {
 }
 
 /// Why a job entered a queue, dropped to it, or rose to it.
-fn reasons(entrant: &Entrant) -> [&'static str; 3] {
-    match entrant {
-        Entrant { table: Some(_), .. } => {
+fn reasons(fitted: &FittedPolicy) -> [&'static str; 3] {
+    match fitted {
+        FittedPolicy { table: Some(_), .. } => {
             ["every job enters at the top", "it used up its allotment in the queue above", "a boost"]
         }
-        Entrant { dynamic: true, .. } => ["its place among the bursts of its set", "it used up its quantum", ""],
-        Entrant { fed: true, .. } => [
+        FittedPolicy { dynamic: true, .. } => ["its place among the bursts of its set", "it used up its quantum", ""],
+        FittedPolicy { fed: true, .. } => [
             "the Gittins rank of its forecast",
             "it outlived a likely end, or a similar job ran long",
             "it neared a likely end, or a similar job was short",
@@ -73,16 +73,16 @@ fn reasons(entrant: &Entrant) -> [&'static str; 3] {
     }
 }
 
-pub fn explain(played: &Played, stage: &Stage, name: &str) -> Result<Explanation> {
-    let (trace, jobs, entrant) = (stage.trace, &stage.scored.jobs, &played.entrant);
+pub fn explain(replay: &Replay, experiment: &Experiment, name: &str) -> Result<Explanation> {
+    let (trace, jobs, fitted) = (experiment.trace, &experiment.scored.jobs, &replay.fitted);
     let Some(chosen) = jobs.iter().position(|job| trace.name_of(job) == name) else {
         let first = trace.name_of(&jobs[0]);
         fail!("{}: no job that is replayed is named `{name}`; the first is `{first}`", trace.source)
     };
-    let mut feed = entrant.fed.then(|| stage.feed()).transpose()?;
+    let mut feed = fitted.fed.then(|| experiment.feed()).transpose()?;
     let (mut forecast, mut queues, mut waits) = (None, Vec::<Stay>::new(), Vec::<Range<Nanos>>::new());
     let (mut arrival, mut ready_since) = (0, 0);
-    slices::events(entrant, stage, |now, event| match event {
+    slices::events(fitted, experiment, |now, event| match event {
         Event::Arrived { job } if job <= chosen => {
             forecast = feed.as_mut().map(|feed| feed.arrive(job, jobs[job].known));
             (arrival, ready_since) = (now, now);
@@ -94,7 +94,7 @@ pub fn explain(played: &Played, stage: &Stage, name: &str) -> Result<Explanation
             let (queue, before) = (place.map(|place| place.queue), queues.last().map(|stay| stay.queue));
             if before != Some(queue) {
                 let reason = before.map_or(0, |before| if queue > before { 1 } else { 2 });
-                let why = if queue.is_some() { reasons(entrant)[reason] } else { "the policy has one queue" };
+                let why = if queue.is_some() { reasons(fitted)[reason] } else { "the policy has one queue" };
                 queues.push(Stay { queue, why, from_s: seconds(from), used_s: 0.0, turns: 0 });
             }
             let last = queues.len() - 1;
@@ -109,7 +109,7 @@ pub fn explain(played: &Played, stage: &Stage, name: &str) -> Result<Explanation
     })?;
 
     let mut blockers = BTreeMap::<usize, Nanos>::new();
-    slices::for_each_slice(entrant, stage, |slice| {
+    slices::for_each_slice(fitted, experiment, |slice| {
         let met = waits[waits.partition_point(|wait| wait.end <= slice.from)..]
             .iter()
             .take_while(|wait| wait.start < slice.to);
@@ -123,16 +123,16 @@ pub fn explain(played: &Played, stage: &Stage, name: &str) -> Result<Explanation
     let blocker = |(job, time): (usize, Nanos)| Blocker {
         job: trace.name_of(&jobs[job]).into_owned(),
         program: program(job),
-        wait_s: seconds(time) / stage.setup.machine.cpus as f64,
+        wait_s: seconds(time) / experiment.setup.machine.cpus as f64,
     };
-    let [low, high] = if entrant.fed { stage.predictor()?.interval } else { [0.1, 0.9] };
+    let [low, high] = if fitted.fed { experiment.predictor()?.interval } else { [0.1, 0.9] };
     Ok(Explanation {
-        policy: played.request.label.clone(),
+        policy: replay.request.label.clone(),
         job: name.to_owned(),
         program: program(chosen),
         arrival_s: seconds(arrival),
         run_s: seconds(jobs[chosen].run),
-        turnaround_s: seconds(played.outcome.turnarounds[chosen]),
+        turnaround_s: seconds(replay.outcome.turnarounds[chosen]),
         wait_s: seconds(waits.iter().map(|wait| wait.end - wait.start).sum()),
         forecast: forecast.map(|forecast| {
             let [p10_s, median_s, p90_s] = [low, 0.5, high].map(|share| seconds(forecast.quantile(share)));

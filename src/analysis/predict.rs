@@ -8,15 +8,15 @@ use turnaround_core::engine;
 use turnaround_core::engine::{Job, Keep};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::{Member, SET, SetNetworks};
-use turnaround_core::forecast::{Distribution, Forecast, Given, Model};
+use turnaround_core::forecast::{Distribution, Forecast, Model, StoredSurvival};
 use turnaround_core::metrics::quantile;
-use turnaround_core::policy::{Bands, Deal, Proposals, Ranked};
+use turnaround_core::policy::{Bands, GittinsMlfq, Proposals, QueueAssignment};
 use turnaround_core::random::Random;
 use turnaround_core::time::{Nanos, SECOND};
 
 use crate::protocol::experiment::Setup;
 use crate::protocol::predictor::{Predictor, Supplied};
-use crate::protocol::workload::{Arrivals, Part};
+use crate::protocol::workload::{Arrivals, Workload};
 use crate::trace::Trace;
 use crate::train::sets::SHOWN_RULES;
 use crate::workload::mean_io;
@@ -67,13 +67,13 @@ fn by_elman(networks: &SetNetworks, trace: &Trace, mut jobs: Vec<JobForecast>) -
             let (indices, set): (Vec<usize>, Vec<Member>) = set.into_iter().unzip();
             *sum +=
                 networks.mean_turnaround(&set, given.then(|| mean_io(&trace.jobs[start..start + SET]))) / SECOND as f64;
-            let mut deal = Deal::new(&set, SHOWN_RULES);
-            for (queue, places) in deal.queues.iter().enumerate() {
+            let mut assignment = QueueAssignment::new(&set, SHOWN_RULES);
+            for (queue, places) in assignment.queues.iter().enumerate() {
                 indices[places.clone()].iter().for_each(|&index| jobs[index].queue = queue);
             }
             if start == 0 {
-                Proposals::Network(Arc::new(networks.proposer.clone())).improve(&mut deal);
-                quanta = deal.quanta;
+                Proposals::Network(Arc::new(networks.proposer.clone())).improve(&mut assignment);
+                quanta = assignment.quanta;
             }
         }
     }
@@ -102,7 +102,7 @@ pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Predic
         median: forecast.quantile(0.5),
         p10: forecast.quantile(low),
         p90: forecast.quantile(high),
-        queue: bands.place(&predictor.guard.outlook(forecast).survival, 0).0,
+        queue: bands.place(&predictor.guard.apply(forecast).survival, 0).0,
     };
     let jobs: Vec<JobForecast> = in_order.par_iter().map(describe).collect();
     if let (Supplied::Model(Model { sets: Some(networks), .. }), SET..) = (supplied, jobs.len()) {
@@ -120,9 +120,15 @@ pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Predic
             Job { run, io_every: 0, ..*job }
         };
         let drawn: Vec<Job> = trace.jobs.iter().zip(&in_order).zip(&jobs).map(draw).collect();
-        let policy = || Ranked::new(Given::new(forecasts.clone(), predictor.guard.clone(), false), bands.clone(), None);
-        let part = Part::new(drawn.into(), arrivals, setup.machine.cpus, seed)?;
-        let outcome = part.replay(|jobs| engine::replay(policy(), jobs, setup.machine, Keep::Totals))?;
+        let policy = || {
+            GittinsMlfq::new(
+                StoredSurvival::new(forecasts.clone(), predictor.guard.clone(), false),
+                bands.clone(),
+                None,
+            )
+        };
+        let workload = Workload::new(drawn.into(), arrivals, setup.machine.cpus, seed)?;
+        let outcome = workload.replay(|jobs| engine::replay(policy(), jobs, setup.machine, Keep::Totals))?;
         Ok(outcome.mean_turnaround() / SECOND as f64)
     };
     let samples =

@@ -6,8 +6,8 @@ use turnaround_core::error::Result;
 use turnaround_core::policy::Stop;
 use turnaround_core::time::{DAY, NEVER, Nanos, parse};
 
-use crate::protocol::experiment::Stage;
-use crate::protocol::fitted::Entrant;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::fitted::FittedPolicy;
 
 /// A job on one CPU, in one queue. `job` is its place among the scored jobs.
 #[derive(Debug, Clone, Copy)]
@@ -44,9 +44,9 @@ impl Window {
 }
 
 /// What is shown as time 0: the trace's own, or the first arrival where that follows training jobs or is a date.
-pub fn origin(stage: &Stage) -> Nanos {
-    Some(stage.scored.jobs[0].arrival)
-        .filter(|&first| !stage.split.training.is_empty() || first > 3650 * DAY)
+pub fn origin(experiment: &Experiment) -> Nanos {
+    Some(experiment.scored.jobs[0].arrival)
+        .filter(|&first| !experiment.split.training.is_empty() || first > 3650 * DAY)
         .unwrap_or(0)
 }
 
@@ -71,10 +71,10 @@ impl<F: FnMut(Nanos, Event)> Observer for Shifted<F> {
 }
 
 /// Replays the scored jobs again.
-pub fn events(entrant: &Entrant, stage: &Stage, see: impl FnMut(Nanos, Event)) -> Result<()> {
-    let mut shifted = Shifted { see, origin: origin(stage), jobs_before: 0, time_before: 0 };
-    for set in stage.scored.sets() {
-        let outcome = engine::watch(entrant.policy(), set, stage.setup.machine, &mut shifted)?;
+pub fn events(fitted: &FittedPolicy, experiment: &Experiment, see: impl FnMut(Nanos, Event)) -> Result<()> {
+    let mut shifted = Shifted { see, origin: origin(experiment), jobs_before: 0, time_before: 0 };
+    for set in experiment.scored.sets() {
+        let outcome = engine::watch(fitted.policy(), set, experiment.setup.machine, &mut shifted)?;
         shifted.jobs_before += set.len();
         shifted.time_before = shifted.time_before.saturating_add(outcome.makespan);
     }
@@ -82,9 +82,9 @@ pub fn events(entrant: &Entrant, stage: &Stage, see: impl FnMut(Nanos, Event)) -
 }
 
 /// Each CPU's slices come in order.
-pub fn for_each_slice(entrant: &Entrant, stage: &Stage, mut see: impl FnMut(Slice)) -> Result<()> {
-    let mut open: Vec<Option<Slice>> = vec![None; stage.setup.machine.cpus];
-    events(entrant, stage, |to, event| {
+pub fn for_each_slice(fitted: &FittedPolicy, experiment: &Experiment, mut see: impl FnMut(Slice)) -> Result<()> {
+    let mut open: Vec<Option<Slice>> = vec![None; experiment.setup.machine.cpus];
+    events(fitted, experiment, |to, event| {
         let Event::Stopped { job, cpu, from, place, why } = event else { return };
         let slice = Slice { job, cpu, from, to, queue: place.map(|place| place.queue), why };
         match &mut open[cpu] {
@@ -100,9 +100,14 @@ pub fn for_each_slice(entrant: &Entrant, stage: &Stage, mut see: impl FnMut(Slic
 }
 
 /// The first `most` slices in the window, and whether there are more.
-pub fn first_slices(entrant: &Entrant, stage: &Stage, window: Window, most: usize) -> Result<(Vec<Slice>, bool)> {
+pub fn first_slices(
+    fitted: &FittedPolicy,
+    experiment: &Experiment,
+    window: Window,
+    most: usize,
+) -> Result<(Vec<Slice>, bool)> {
     let (mut kept, mut cut) = (Vec::new(), None);
-    for_each_slice(entrant, stage, |slice| {
+    for_each_slice(fitted, experiment, |slice| {
         // Slices that began before the cut still come later, from other CPUs.
         kept.extend(Window { to: cut.unwrap_or(window.to), ..window }.clip(slice));
         cut = cut.or((kept.len() > most).then(|| kept.iter().map(|slice| slice.to).max().unwrap_or(window.to)));

@@ -7,7 +7,7 @@ use turnaround_core::job::Declared;
 use turnaround_core::metrics::Means;
 
 use crate::catalog::cpu::Request;
-use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::experiment::{Experiment, Setup};
 use crate::trace::Trace;
 use crate::workload::synthetic::Synthetic;
 
@@ -26,9 +26,9 @@ pub fn replay(request: &Request, mut jobs: Synthetic, setup: Setup) -> Result<(b
         misuse!("{}: synthetic jobs declare nothing to forecast from", request.label);
     }
     let sample = Trace { jobs: jobs.another_draw(SAMPLE), declared: vec![Declared::default()], ..Trace::default() };
-    let stage = Stage::new(&sample, setup, None)?;
-    let entrant = request.build(&stage)?;
+    let experiment = Experiment::new(&sample, setup, None)?;
+    let fitted = request.build(&experiment)?;
     let scale = jobs.jobs_left() as f64 / sample.jobs.len() as f64;
-    engine::check_budget(&entrant.policy(), &sample.jobs, scale, setup.machine)?;
-    Ok((entrant.oracle, Means::of(&entrant.stream(&mut jobs, setup.machine)?)))
+    engine::check_budget(&fitted.policy(), &sample.jobs, scale, setup.machine)?;
+    Ok((fitted.oracle, Means::of(&fitted.stream(&mut jobs, setup.machine)?)))
 }

@@ -4,17 +4,21 @@ use std::sync::Arc;
 
 use Listed::{Always, InSets, OnRequest};
 use turnaround_core::error::{Result, misuse};
-use turnaround_core::forecast::{Average, Blind, Distribution, Feed, Given, Grid, Learned, Outlooks, Recent};
+use turnaround_core::forecast::{
+    Average, Distribution, Feed, Grid, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
+};
 use turnaround_core::options::Options;
 use turnaround_core::oracle;
-use turnaround_core::policy::{Bands, Fcfs, Hosted, Las, Middle, Mlfq, Ranked, RoundRobin, Scheduler, Shortest, Table};
+use turnaround_core::policy::{
+    Bands, CustomPolicy, Fcfs, GittinsMlfq, Las, Middle, Mlfq, RoundRobin, Scheduler, Shortest, Table,
+};
 use turnaround_core::time::{Nanos, rounded};
 
 use super::dynamic;
 use super::dynamic::{DTQ_KEYS, SEARCH_KEYS};
 use super::settings::{Estimator, Settings};
-use crate::protocol::experiment::Stage;
-use crate::protocol::fitted::Entrant;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::fitted::FittedPolicy;
 use crate::saved::mlfq_table;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -67,7 +71,7 @@ struct Row {
     keys: &'static [&'static str],
     forecasts: bool,
     listed: Listed,
-    build: for<'a> fn(&Settings, &'a Stage<'a>) -> Result<Entrant<'a>>,
+    build: for<'a> fn(&Settings, &'a Experiment<'a>) -> Result<FittedPolicy<'a>>,
 }
 
 const MLFQ_KEYS: &[&str] =
@@ -75,24 +79,24 @@ const MLFQ_KEYS: &[&str] =
 
 #[rustfmt::skip]
 const POLICIES: &[Row] = &[
-    Row { name: "fcfs", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(Entrant::new(None, Fcfs::default)) },
+    Row { name: "fcfs", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(FittedPolicy::new(None, Fcfs::default)) },
     Row { name: "rr", keys: &["quantum"], forecasts: false, listed: Always, build: round_robin },
     Row { name: "las", keys: &["quantum"], forecasts: false, listed: OnRequest, build: las },
-    Row { name: "mlfq", keys: MLFQ_KEYS, forecasts: false, listed: Always, build: |settings, stage| Ok(mlfq(settings.table(stage.mean_run()))) },
-    Row { name: "mlfq-tuned", keys: &[], forecasts: false, listed: Always, build: |_, stage| Ok(mlfq(stage.tuned()?.table.clone())) },
+    Row { name: "mlfq", keys: MLFQ_KEYS, forecasts: false, listed: Always, build: |settings, experiment| Ok(mlfq(settings.table(experiment.mean_run()))) },
+    Row { name: "mlfq-tuned", keys: &[], forecasts: false, listed: Always, build: |_, experiment| Ok(mlfq(experiment.tuned()?.table.clone())) },
     Row { name: "gittins", keys: &["max_wait"], forecasts: false, listed: Always, build: gittins },
     Row { name: "sprpt", keys: &["predictor", "alpha"], forecasts: true, listed: OnRequest, build: sprpt },
     Row { name: "neural-mlfq", keys: &["max_wait", "fit_quanta", "distribution"], forecasts: true, listed: Always, build: neural_mlfq },
-    Row { name: "dtq", keys: DTQ_KEYS, forecasts: true, listed: InSets, build: |settings, stage| dynamic::dtq(settings, stage, None) },
+    Row { name: "dtq", keys: DTQ_KEYS, forecasts: true, listed: InSets, build: |settings, experiment| dynamic::dtq(settings, experiment, None) },
     Row { name: "dtq-rnn", keys: SEARCH_KEYS, forecasts: true, listed: InSets, build: dynamic::dtq_rnn },
-    Row { name: "median-rr", keys: &["bursts"], forecasts: true, listed: OnRequest, build: |settings, stage| dynamic::round_robin(settings, stage, Middle::Median) },
-    Row { name: "mean-rr", keys: &["bursts"], forecasts: true, listed: OnRequest, build: |settings, stage| dynamic::round_robin(settings, stage, Middle::Mean) },
-    Row { name: "sjf", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(Entrant::new(None, oracle::sjf)) },
-    Row { name: "srpt", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(Entrant::new(None, oracle::srpt)) },
+    Row { name: "median-rr", keys: &["bursts"], forecasts: true, listed: OnRequest, build: |settings, experiment| dynamic::round_robin(settings, experiment, Middle::Median) },
+    Row { name: "mean-rr", keys: &["bursts"], forecasts: true, listed: OnRequest, build: |settings, experiment| dynamic::round_robin(settings, experiment, Middle::Mean) },
+    Row { name: "sjf", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(FittedPolicy::new(None, oracle::sjf)) },
+    Row { name: "srpt", keys: &[], forecasts: false, listed: Always, build: |_, _| Ok(FittedPolicy::new(None, oracle::srpt)) },
 ];
 
-pub const HOSTED: &str = "hosted";
-const HOST: Row = Row { name: HOSTED, keys: &[], forecasts: true, listed: OnRequest, build: hosted };
+pub const CUSTOM: &str = "hosted";
+const HOST: Row = Row { name: CUSTOM, keys: &[], forecasts: true, listed: OnRequest, build: hosted };
 
 /// A policy as the user asked for it.
 #[derive(Clone)]
@@ -158,67 +162,72 @@ impl Request {
     }
 
     /// Does any fitting that the policy needs.
-    pub fn build<'a>(&self, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
-        (self.row.build)(&self.settings, stage)
+    pub fn build<'a>(&self, experiment: &'a Experiment<'a>) -> Result<FittedPolicy<'a>> {
+        (self.row.build)(&self.settings, experiment)
     }
 }
 
-fn round_robin<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
-    let quantum = settings.quantum.unwrap_or_else(|| rounded(stage.mean_run() / 4.0));
-    Ok(Entrant::new(Some(vec![quantum]), move || RoundRobin::new(quantum)))
+fn round_robin<'a>(settings: &Settings, experiment: &'a Experiment<'a>) -> Result<FittedPolicy<'a>> {
+    let quantum = settings.quantum.unwrap_or_else(|| rounded(experiment.mean_run() / 4.0));
+    Ok(FittedPolicy::new(Some(vec![quantum]), move || RoundRobin::new(quantum)))
 }
 
-fn las<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
-    let quantum = settings.quantum.unwrap_or_else(|| rounded(stage.mean_run() / 20.0));
-    Ok(Entrant::new(Some(vec![quantum]), move || Las::new(quantum)))
+fn las<'a>(settings: &Settings, experiment: &'a Experiment<'a>) -> Result<FittedPolicy<'a>> {
+    let quantum = settings.quantum.unwrap_or_else(|| rounded(experiment.mean_run() / 20.0));
+    Ok(FittedPolicy::new(Some(vec![quantum]), move || Las::new(quantum)))
 }
 
-fn mlfq<'a>(table: Table) -> Entrant<'a> {
-    Entrant { table: Some(table.clone()), ..Entrant::new(Some(table.quanta()), move || Mlfq::new(table.clone())) }
+fn mlfq<'a>(table: Table) -> FittedPolicy<'a> {
+    FittedPolicy {
+        table: Some(table.clone()),
+        ..FittedPolicy::new(Some(table.quanta()), move || Mlfq::new(table.clone()))
+    }
 }
 
-fn ranked<'a, O: Outlooks + 'a>(
+fn ranked<'a, O: SurvivalSource + 'a>(
     bands: Bands,
     settings: &Settings,
     fresh: impl Fn() -> O + Send + Sync + 'a,
-) -> Entrant<'a> {
+) -> FittedPolicy<'a> {
     let (bands, max_wait) = (Arc::new(bands), settings.max_wait);
-    Entrant::new(Some(bands.quanta().to_vec()), move || Ranked::new(fresh(), bands.clone(), max_wait))
+    FittedPolicy::new(Some(bands.quanta().to_vec()), move || GittinsMlfq::new(fresh(), bands.clone(), max_wait))
 }
 
-fn hosted<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
-    let (feed, guest) = (stage.feed()?, settings.guest.clone().expect("`Request::hosted` sets it"));
-    Ok(Entrant::new(None, move || Hosted::new(guest(), feed.clone())).fed_by(stage))
+fn hosted<'a>(settings: &Settings, experiment: &'a Experiment<'a>) -> Result<FittedPolicy<'a>> {
+    let (feed, guest) = (experiment.feed()?, settings.guest.clone().expect("`Request::hosted` sets it"));
+    Ok(FittedPolicy::new(None, move || CustomPolicy::new(guest(), feed.clone())).fed_by(experiment))
 }
 
-fn gittins<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
-    let run_times = stage.run_times()?;
+fn gittins<'a>(settings: &Settings, experiment: &'a Experiment<'a>) -> Result<FittedPolicy<'a>> {
+    let run_times = experiment.run_times()?;
     let grid = Grid::around(&run_times);
-    let blind = Blind::new(&run_times, &grid);
-    let bands = Bands::fit(&grid, [blind.of(0).clone()], stage.setup.machine.switch_cost);
+    let blind = PooledSurvival::new(&run_times, &grid);
+    let bands = Bands::fit(&grid, [blind.of(0).clone()], experiment.setup.machine.switch_cost);
     Ok(ranked(bands, settings, move || blind.clone()))
 }
 
-fn neural_mlfq<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
-    let predictor = stage.predictor()?;
+fn neural_mlfq<'a>(settings: &Settings, experiment: &'a Experiment<'a>) -> Result<FittedPolicy<'a>> {
+    let predictor = experiment.predictor()?;
     let mut guard = predictor.guard.clone();
     guard.medians_only = !settings.distribution;
     let bands = match settings.fitted_quanta {
-        true => Bands::fit_to(&guard, &predictor.sample, stage.setup.machine.switch_cost),
+        true => Bands::fit_to(&guard, &predictor.sample, experiment.setup.machine.switch_cost),
         false => Bands::geometric(guard.grid()),
     };
-    let entrant = match stage.feed()? {
-        Feed::Live(forecaster, _) => ranked(bands, settings, move || Learned::new(*forecaster.clone(), guard.clone())),
+    let fitted = match experiment.feed()? {
+        Feed::Live(forecaster, _) => {
+            ranked(bands, settings, move || OnlineSurvival::new(*forecaster.clone(), guard.clone()))
+        }
         Feed::Stored(forecasts, _) => {
-            let learns = stage.scored.arrivals.allow_learning();
-            ranked(bands, settings, move || Given::new(forecasts.clone(), guard.clone(), learns))
+            let learns = experiment.scored.arrivals.allow_learning();
+            ranked(bands, settings, move || StoredSurvival::new(forecasts.clone(), guard.clone(), learns))
         }
     };
-    Ok(entrant.fed_by(stage))
+    Ok(fitted.fed_by(experiment))
 }
 
-fn sprpt<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
-    let implied = match (settings.alpha, stage.external()) {
+fn sprpt<'a>(settings: &Settings, experiment: &'a Experiment<'a>) -> Result<FittedPolicy<'a>> {
+    let implied = match (settings.alpha, experiment.external()) {
         (Some(_), _) => Estimator::Ewma,
         (None, Some(_)) => Estimator::Forecast,
         (None, None) => Estimator::LastTwo,
@@ -227,14 +236,15 @@ fn sprpt<'a>(settings: &Settings, stage: &'a Stage<'a>) -> Result<Entrant<'a>> {
         Estimator::LastTwo => Average::LastTwo,
         Estimator::Ewma => Average::Exponential(settings.alpha.unwrap_or(0.5)),
         Estimator::Forecast => {
-            let feed = stage.feed()?;
-            return Ok(Entrant::new(None, move || Shortest::<_, true>::new(feed.clone())).fed_by(stage));
+            let feed = experiment.feed()?;
+            return Ok(FittedPolicy::new(None, move || Shortest::<_, true>::new(feed.clone())).fed_by(experiment));
         }
     };
     // With nothing to go by, a new program starts short, and its estimate doubles as it runs.
-    let fallback = stage.run_times().map_or(turnaround_core::time::MILLISECOND, |run_times| run_times.quantile(0.5));
-    let mut recent = Recent::new(average, &stage.trace.declared, fallback);
-    stage.split.training.iter().for_each(|job| recent.record(job.known, job.run));
-    let recent = if stage.scored.arrivals.allow_learning() { recent } else { recent.frozen() };
-    Ok(Entrant::new(None, move || Shortest::<_, true>::new(recent.clone())))
+    let fallback =
+        experiment.run_times().map_or(turnaround_core::time::MILLISECOND, |run_times| run_times.quantile(0.5));
+    let mut recent = Recent::new(average, &experiment.trace.declared, fallback);
+    experiment.split.training.iter().for_each(|job| recent.record(job.known, job.run));
+    let recent = if experiment.scored.arrivals.allow_learning() { recent } else { recent.frozen() };
+    Ok(FittedPolicy::new(None, move || Shortest::<_, true>::new(recent.clone())))
 }

@@ -11,8 +11,8 @@ use turnaround_core::random::Random;
 use turnaround_core::time::Nanos;
 
 use super::cpu::{Listed, Request};
-use crate::protocol::experiment::{Setup, Stage};
-use crate::protocol::fitted::Entrant;
+use crate::protocol::experiment::{Experiment, Setup};
+use crate::protocol::fitted::FittedPolicy;
 use crate::trace::Trace;
 
 const VARIANTS: [&str; 13] = [
@@ -53,32 +53,32 @@ static TRACE: LazyLock<Trace> = LazyLock::new(|| Trace {
     ..Trace::default()
 });
 
-static STAGE: LazyLock<Stage> = LazyLock::new(|| {
+static EXPERIMENT: LazyLock<Experiment> = LazyLock::new(|| {
     let setup = Setup { machine: Machine::default(), load: None, together: None, holdout: 0.3, seed: 1 };
-    Stage::new(&TRACE, setup, None).unwrap()
+    Experiment::new(&TRACE, setup, None).unwrap()
 });
 
 /// Fitted once, so that every replay has the same parameters.
-static ENTRANTS: LazyLock<Vec<(String, Entrant)>> = LazyLock::new(|| {
+static FITTED: LazyLock<Vec<(String, FittedPolicy)>> = LazyLock::new(|| {
     let requests = Request::parse_list(&VARIANTS.map(String::from), Listed::Always).unwrap();
-    requests.into_iter().map(|request| (request.label.clone(), request.build(&STAGE).unwrap())).collect()
+    requests.into_iter().map(|request| (request.label.clone(), request.build(&EXPERIMENT).unwrap())).collect()
 });
 
-fn for_random_cases(check: impl Fn(&str, &Entrant, &[Job], Machine, &mut Random)) {
+fn for_random_cases(check: impl Fn(&str, &FittedPolicy, &[Job], Machine, &mut Random)) {
     for seed in 0..300 {
         let mut random = Random::seed_from_u64(seed);
         let machine =
             Machine { cpus: 1 + seed as usize % 3, switch_cost: seed % 4 / 2 * (seed % 5), ..Machine::default() };
         let jobs = random_jobs(&mut random, 1 + seed as u32 % 14, seed % 2 == 0);
-        for (label, entrant) in ENTRANTS.iter() {
-            check(&format!("{label}, seed {seed}"), entrant, &jobs, machine, &mut random);
+        for (label, fitted) in FITTED.iter() {
+            check(&format!("{label}, seed {seed}"), fitted, &jobs, machine, &mut random);
         }
     }
 }
 
-fn events(entrant: &Entrant, jobs: &[Job], machine: Machine) -> Vec<(Nanos, Event)> {
+fn events(fitted: &FittedPolicy, jobs: &[Job], machine: Machine) -> Vec<(Nanos, Event)> {
     let mut events = Vec::new();
-    engine::watch(entrant.policy(), jobs, machine, &mut events).unwrap();
+    engine::watch(fitted.policy(), jobs, machine, &mut events).unwrap();
     events
 }
 
@@ -96,18 +96,18 @@ fn work(events: &[(Nanos, Event)]) -> Vec<(Nanos, usize, usize)> {
 
 #[test]
 fn the_engine_equals_a_tick_by_tick_emulator_in_which_no_cpu_idles() {
-    for_random_cases(|case, entrant, jobs, machine, _| {
-        let fast = entrant.replay(jobs, machine, Keep::Responses).unwrap();
+    for_random_cases(|case, fitted, jobs, machine, _| {
+        let fast = fitted.replay(jobs, machine, Keep::Responses).unwrap();
         let fast =
             naive::Schedule { turnarounds: fast.turnarounds, responses: fast.responses, switches: fast.switches };
-        assert_eq!(fast, naive::replay(entrant.policy(), jobs, machine), "{case}");
+        assert_eq!(fast, naive::replay(fitted.policy(), jobs, machine), "{case}");
     });
 }
 
 #[test]
 fn busy_time_equals_demand() {
-    for_random_cases(|case, entrant, jobs, machine, _| {
-        let ticks = work(&events(entrant, jobs, machine));
+    for_random_cases(|case, fitted, jobs, machine, _| {
+        let ticks = work(&events(fitted, jobs, machine));
         assert!(ticks.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1)), "{case}: a CPU runs two jobs at once");
         for (number, job) in jobs.iter().enumerate() {
             let own: Vec<Nanos> = ticks.iter().filter(|tick| tick.2 == number).map(|tick| tick.0).collect();
@@ -119,7 +119,7 @@ fn busy_time_equals_demand() {
 
 #[test]
 fn nothing_beats_srpt_where_it_is_the_optimum() {
-    for_random_cases(|case, entrant, jobs, _, _| {
+    for_random_cases(|case, fitted, jobs, _, _| {
         let jobs: Vec<Job> = jobs.iter().map(|job| Job { io_every: 0, ..*job }).collect();
         let (mut left, mut optimum, mut now) = (Vec::from_iter(jobs.iter().map(|job| job.run)), 0, 0);
         while left.iter().any(|&left| left > 0) {
@@ -131,14 +131,14 @@ fn nothing_beats_srpt_where_it_is_the_optimum() {
             }
             now += 1;
         }
-        let total = entrant.replay(&jobs, Machine::default(), Keep::Totals).unwrap().total_turnaround;
+        let total = fitted.replay(&jobs, Machine::default(), Keep::Totals).unwrap().total_turnaround;
         assert!(if case.starts_with("srpt") { total == optimum } else { total >= optimum }, "{case}");
     });
 }
 
 /// Whether giving another run time to a job that is unfinished at some instant changes the work before that instant.
-fn peeks(entrant: &Entrant, jobs: &[Job], machine: Machine, random: &mut Random) -> bool {
-    let before = events(entrant, jobs, machine);
+fn peeks(fitted: &FittedPolicy, jobs: &[Job], machine: Machine, random: &mut Random) -> bool {
+    let before = events(fitted, jobs, machine);
     let chosen = random.random_range(0..jobs.len());
     let ends = |event: &Event| matches!(event, &Event::Stopped { job, why: Stop::Finished, .. } if job == chosen);
     let instant = random.random_range(0..before.iter().find(|(_, event)| ends(event)).unwrap().0);
@@ -146,19 +146,19 @@ fn peeks(entrant: &Entrant, jobs: &[Job], machine: Machine, random: &mut Random)
     let served = early(&before).iter().filter(|tick| tick.2 == chosen).count() as Nanos;
     let mut changed = jobs.to_vec();
     changed[chosen].run = served + random.random_range(1..60);
-    early(&before) != early(&events(entrant, &changed, machine))
+    early(&before) != early(&events(fitted, &changed, machine))
 }
 
 #[test]
 fn only_oracles_peek() {
     let caught = std::cell::RefCell::new(std::collections::BTreeSet::new());
-    for_random_cases(|case, entrant, jobs, machine, random| {
-        if peeks(entrant, jobs, machine, random) {
-            assert!(entrant.oracle, "{case}");
+    for_random_cases(|case, fitted, jobs, machine, random| {
+        if peeks(fitted, jobs, machine, random) {
+            assert!(fitted.oracle, "{case}");
             caught.borrow_mut().insert(case.split(", seed").next().unwrap().to_owned());
         }
     });
-    let oracles = ENTRANTS.iter().filter(|(_, entrant)| entrant.oracle).map(|(label, _)| label.clone());
+    let oracles = FITTED.iter().filter(|(_, fitted)| fitted.oracle).map(|(label, _)| label.clone());
     // Its floor of 25 ms is longer than any job here.
     let oracles = oracles.filter(|label| label != "median-rr");
     assert_eq!(caught.into_inner(), oracles.collect(), "the test must be able to catch a peek");
@@ -167,19 +167,19 @@ fn only_oracles_peek() {
 #[test]
 fn nothing_is_fitted_to_the_scored_jobs() {
     let mut changed = TRACE.clone();
-    changed.jobs[STAGE.split.training.len()..].iter_mut().for_each(|job| job.run = job.run * 7 + 1);
-    let stage = Stage::new(&changed, STAGE.setup, None).unwrap();
+    changed.jobs[EXPERIMENT.split.training.len()..].iter_mut().for_each(|job| job.run = job.run * 7 + 1);
+    let experiment = Experiment::new(&changed, EXPERIMENT.setup, None).unwrap();
     let jobs = random_jobs(&mut Random::seed_from_u64(9), 200, false);
-    for (label, entrant) in ENTRANTS.iter() {
-        let refitted = Request::parse(label).unwrap().build(&stage).unwrap();
-        assert!(entrant.oracle || refitted.quanta == entrant.quanta, "{label}");
-        assert_eq!(events(&refitted, &jobs, Machine::default()), events(entrant, &jobs, Machine::default()), "{label}");
+    for (label, fitted) in FITTED.iter() {
+        let refitted = Request::parse(label).unwrap().build(&experiment).unwrap();
+        assert!(fitted.oracle || refitted.quanta == fitted.quanta, "{label}");
+        assert_eq!(events(&refitted, &jobs, Machine::default()), events(fitted, &jobs, Machine::default()), "{label}");
     }
 }
 
 #[test]
 fn the_search_judges_quanta_as_the_engine_would() {
-    use turnaround_core::policy::{Deal, Dtq, Rules};
+    use turnaround_core::policy::{Dtq, QueueAssignment, Rules};
     for seed in 0..200 {
         let mut random = Random::seed_from_u64(seed);
         let jobs = Vec::from_iter(
@@ -189,6 +189,6 @@ fn the_search_judges_quanta_as_the_engine_would() {
         let set = crate::train::sets::members(&TRACE, &jobs, |job| job.run);
         let policy = Dtq::new(turnaround_core::oracle::TrueBursts, &TRACE.declared, rules, None);
         let replayed = engine::replay(policy, &jobs, Machine::default(), Keep::Totals).unwrap().mean_turnaround();
-        assert_eq!(Deal::new(&set, rules).mean_turnaround(|job| set[job].burst), replayed, "seed {seed}");
+        assert_eq!(QueueAssignment::new(&set, rules).mean_turnaround(|job| set[job].burst), replayed, "seed {seed}");
     }
 }

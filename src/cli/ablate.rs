@@ -5,7 +5,7 @@ use turnaround_core::error::Result;
 use super::flags;
 use super::flags::ReplayFlags;
 use crate::analysis::ablation::ablate;
-use crate::protocol::experiment::Stage;
+use crate::protocol::experiment::Experiment;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report::accuracy;
@@ -36,11 +36,11 @@ pub fn run(args: &Args) -> Result<()> {
         Some(path) => trace::read(path, &args.reading)?,
         None => built_in::pro_log_for(&mut setup)?,
     };
-    let stage = Stage::new(&trace, setup, None)?;
-    warnings::of_stage(&stage, false).iter().for_each(report::warn);
+    let experiment = Experiment::new(&trace, setup, None)?;
+    warnings::of_experiment(&experiment, false).iter().for_each(report::warn);
     let ablation = ablate(&trace, setup, &report::training_progress())?;
     match args.json {
-        true => report::print_json(&accuracy::ablation_json(&ablation, &stage)),
-        false => report::print(accuracy::ablation_text(&ablation, &stage)),
+        true => report::print_json(&accuracy::ablation_json(&ablation, &experiment)),
+        false => report::print(accuracy::ablation_text(&ablation, &experiment)),
     }
 }

@@ -8,8 +8,8 @@ use super::flags;
 use super::flags::{ForecastFlags, OutputFlags};
 use crate::catalog::batch::Request;
 use crate::files::{write_atomically, write_text};
-use crate::protocol::batch::cluster::{Resource, Site};
-use crate::protocol::batch::experiment::Bench;
+use crate::protocol::batch::cluster::{Cluster, Resource};
+use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::parameters::Parameters;
 use crate::protocol::batch::scoring::compare;
 use crate::protocol::experiment::Setup;
@@ -18,7 +18,7 @@ use crate::protocol::warnings;
 use crate::report;
 use crate::report::batch;
 use crate::report::html::pages;
-use crate::saved::taylor::Saved;
+use crate::saved::taylor::SavedStates;
 use crate::trace::ReadOptions;
 
 /// Replay jobs that hold processors or storage until they end: backfilling, and Taylor's learning machine
@@ -106,7 +106,7 @@ pub fn run(args: &Args) -> Result<()> {
     let inputs = || trace.into_iter().chain(config).chain(args.forecasts.paths());
     args.output.check(inputs().chain(&args.resume))?;
     args.save.iter().try_for_each(|path| flags::check_output(path, inputs()))?;
-    let saved = args.resume.as_deref().map(Saved::load).transpose()?.unwrap_or_default();
+    let saved = args.resume.as_deref().map(SavedStates::load).transpose()?.unwrap_or_default();
     let (read, loaded) = args.forecasts.load(trace, &args.reading, || Ok(Default::default()))?;
     let trace = trace.map(|_| read);
     let capacities = if args.capacity.is_empty() {
@@ -114,62 +114,69 @@ pub fn run(args: &Args) -> Result<()> {
     } else {
         args.capacity.iter().map(|&(amount, _)| Some(amount)).collect()
     };
-    let site = |&capacity| match &trace {
-        Some(trace) => Site::of_trace(trace, resource, capacity),
-        None => Site::made_up(&parameters, capacity, args.seed),
+    let cluster = |&capacity| match &trace {
+        Some(trace) => Cluster::of_trace(trace, resource, capacity),
+        None => Cluster::synthetic(&parameters, capacity, args.seed),
     };
-    let sites = capacities.iter().map(site).collect::<Result<Vec<Site>>>()?;
+    let clusters = capacities.iter().map(cluster).collect::<Result<Vec<Cluster>>>()?;
     let setup =
         Setup { machine: Machine::default(), load: args.load, together: None, holdout: args.holdout, seed: args.seed };
-    let play = |site| {
-        let bench = Bench::new(site, setup, loaded.supplied(), (&parameters, &saved), report::training_progress())?;
-        let comparison = compare(&requests, &bench);
-        bench.stage.progress.finish_and_clear();
-        Ok((comparison?, bench))
+    let evaluate = |cluster| {
+        let experiment = BatchExperiment::new(
+            cluster,
+            setup,
+            loaded.supplied(),
+            (&parameters, &saved),
+            report::training_progress(),
+        )?;
+        let comparison = compare(&requests, &experiment);
+        experiment.base.progress.finish_and_clear();
+        Ok((comparison?, experiment))
     };
-    let results = sites.iter().map(play).collect::<Result<Vec<_>>>()?;
+    let results = clusters.iter().map(evaluate).collect::<Result<Vec<_>>>()?;
 
-    let (comparison, bench) = &results[0];
-    let mut warnings = [bench.site.trace.doubts.clone(), warnings::of_forecasts(&bench.stage, true)].concat();
+    let (comparison, experiment) = &results[0];
+    let mut warnings =
+        [experiment.cluster.trace.doubts.clone(), warnings::of_forecasts(&experiment.base, true)].concat();
     warnings.extend(
-        bench
+        experiment
             .offered_load()
             .filter(|&load| load > 1.005)
             .map(|load| format!("the offered load is {load:.2}, above 1, so the queue only grows")),
     );
     let afresh = batch::learners(comparison)
-        .filter(|(played, _)| args.resume.is_some() && !saved.policies.contains_key(played.name));
+        .filter(|(replay, _)| args.resume.is_some() && !saved.policies.contains_key(replay.name));
     warnings.extend(
-        afresh.map(|(played, _)| format!("the file of --resume has nothing for {}, which starts afresh", played.name)),
+        afresh.map(|(replay, _)| format!("the file of --resume has nothing for {}, which starts afresh", replay.name)),
     );
     warnings.iter().for_each(report::warn);
     if let Some(path) = &args.save {
         let learned = batch::learners(comparison)
-            .map(|(played, taylor)| (played.name.to_owned(), taylor.adaptation.knowledge.clone()));
+            .map(|(replay, taylor)| (replay.name.to_owned(), taylor.adaptation.state.clone()));
         if batch::learners(comparison).next().is_none() {
             misuse!("--save needs taylor-correction or taylor-reinforcement among the policies");
         }
-        Saved::save(saved.policies.clone().into_iter().chain(learned).collect(), path)?;
+        SavedStates::save(saved.policies.clone().into_iter().chain(learned).collect(), path)?;
     }
-    let outcomes = comparison.played.iter().map(|played| (played.label.as_str(), &played.outcome));
-    args.output.write_jobs(outcomes, bench.stage.trace, &bench.scored.jobs)?;
+    let outcomes = comparison.replays.iter().map(|replay| (replay.label.as_str(), &replay.outcome));
+    args.output.write_jobs(outcomes, experiment.base.trace, &experiment.scored.jobs)?;
     if let Some(path) = &args.output.timeline {
-        write_atomically(path, |out| report::timeline::of_batch(out, comparison, bench, args.output.window()))?;
+        write_atomically(path, |out| report::timeline::of_batch(out, comparison, experiment, args.output.window()))?;
     }
     if let Some(path) = &args.output.report {
-        write_text(path, &pages::of_batch(comparison, bench, &batch::json(comparison, bench, &warnings)))?;
+        write_text(path, &pages::of_batch(comparison, experiment, &batch::json(comparison, experiment, &warnings)))?;
     }
     match (args.output.json, results.len()) {
         _ if args.output.takes_stdout() => Ok(()),
-        (false, 1) => report::print(batch::text(comparison, bench)),
-        (false, _) => {
-            report::print(batch::study(&Vec::from_iter(results.iter().map(|(comparison, bench)| (comparison, bench)))))
-        }
+        (false, 1) => report::print(batch::text(comparison, experiment)),
+        (false, _) => report::print(batch::study(&Vec::from_iter(
+            results.iter().map(|(comparison, experiment)| (comparison, experiment)),
+        ))),
         (true, count) => {
-            let mut object = batch::json(comparison, bench, &warnings);
+            let mut object = batch::json(comparison, experiment, &warnings);
             if count > 1 {
                 object["study"] =
-                    results.iter().map(|(comparison, bench)| batch::json(comparison, bench, &[])).collect();
+                    results.iter().map(|(comparison, experiment)| batch::json(comparison, experiment, &[])).collect();
             }
             report::print_json(&object)
         }

@@ -8,7 +8,7 @@ use super::flags::{ForecastFlags, OutputFlags, ReplayFlags};
 use crate::catalog::cpu::{Listed, Request};
 use crate::files::{write_atomically, write_text};
 use crate::protocol::compare::{Comparison, compare};
-use crate::protocol::experiment::Stage;
+use crate::protocol::experiment::Experiment;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report;
@@ -52,26 +52,33 @@ pub fn run(args: &Args) -> Result<()> {
     if args.trace.is_none() && loaded.supplied().is_none() && args.holdout == DEFAULT_HOLDOUT {
         loaded.model = Some(built_in::model()?);
     }
-    let mut stage = Stage::new(&trace, setup, loaded.supplied())?;
-    stage.progress = report::training_progress();
-    let comparison = compare(&requests, &against, &stage, keep);
-    stage.progress.finish_and_clear();
+    let mut experiment = Experiment::new(&trace, setup, loaded.supplied())?;
+    experiment.progress = report::training_progress();
+    let comparison = compare(&requests, &against, &experiment, keep);
+    experiment.progress.finish_and_clear();
     let comparison = comparison?;
-    present(&comparison, &stage, &args.output, report::comparison::text(&comparison, &stage), Value::Null)
+    present(&comparison, &experiment, &args.output, report::comparison::text(&comparison, &experiment), Value::Null)
 }
 
 /// Writes the files, and prints `text`, or else the JSON with the keys of `more`.
-pub fn present(comparison: &Comparison, stage: &Stage, output: &OutputFlags, text: String, more: Value) -> Result<()> {
-    let warnings = warnings::of_stage(stage, comparison.played.iter().any(|played| played.request.forecasts()));
+pub fn present(
+    comparison: &Comparison,
+    experiment: &Experiment,
+    output: &OutputFlags,
+    text: String,
+    more: Value,
+) -> Result<()> {
+    let warnings =
+        warnings::of_experiment(experiment, comparison.replays.iter().any(|replay| replay.request.forecasts()));
     warnings.iter().for_each(report::warn);
-    let figures = report::merged(report::comparison::json(comparison, stage, &warnings), more);
-    let outcomes = comparison.played.iter().map(|played| (played.request.label.as_str(), &played.outcome));
-    output.write_jobs(outcomes, stage.trace, &stage.scored.jobs)?;
+    let figures = report::merged(report::comparison::json(comparison, experiment, &warnings), more);
+    let outcomes = comparison.replays.iter().map(|replay| (replay.request.label.as_str(), &replay.outcome));
+    output.write_jobs(outcomes, experiment.trace, &experiment.scored.jobs)?;
     if let Some(path) = &output.timeline {
-        write_atomically(path, |out| report::timeline::of_cpus(out, comparison, stage, output.window()))?;
+        write_atomically(path, |out| report::timeline::of_cpus(out, comparison, experiment, output.window()))?;
     }
     if let Some(path) = &output.report {
-        write_text(path, &pages::of_comparison(comparison, stage, output.window(), &figures)?)?;
+        write_text(path, &pages::of_comparison(comparison, experiment, output.window(), &figures)?)?;
     }
     if !output.json && !output.takes_stdout() {
         return report::print(text);

@@ -11,7 +11,7 @@ use crate::analysis::explain::explain;
 use crate::catalog::cpu::{Listed, Request};
 use crate::protocol::built_in;
 use crate::protocol::compare::each_alone;
-use crate::protocol::experiment::Stage;
+use crate::protocol::experiment::Experiment;
 use crate::report;
 use crate::report::{comparison, schedule};
 use crate::trace::ReadOptions;
@@ -45,26 +45,26 @@ pub fn run(args: &Args) -> Result<()> {
     let requests = Request::parse_list(&args.policy, Listed::Always)?;
     let keep = args.output.check(args.forecasts.paths().chain([&args.trace]))?;
     let (trace, loaded) = args.forecasts.load(Some(&args.trace), &args.reading, built_in::pro_log)?;
-    let mut stage = Stage::new(&trace, args.replay.setup(args.holdout), loaded.supplied())?;
-    stage.progress = report::training_progress();
-    let is_small = stage.scored.jobs.len() <= schedule::MOST_JOBS;
-    let replays = each_alone(&requests, &stage, if is_small { Keep::Responses } else { keep });
-    stage.progress.finish_and_clear();
-    let replays = replays?;
-    let mut blocks = vec![match &replays.played[..] {
-        [only] if replays.skipped.is_empty() => comparison::detail(only, &stage),
-        _ => comparison::text(&replays, &stage),
+    let mut experiment = Experiment::new(&trace, args.replay.setup(args.holdout), loaded.supplied())?;
+    experiment.progress = report::training_progress();
+    let is_small = experiment.scored.jobs.len() <= schedule::MOST_JOBS;
+    let comparison = each_alone(&requests, &experiment, if is_small { Keep::Responses } else { keep });
+    experiment.progress.finish_and_clear();
+    let comparison = comparison?;
+    let mut blocks = vec![match &comparison.replays[..] {
+        [only] if comparison.skipped.is_empty() => comparison::detail(only, &experiment),
+        _ => comparison::text(&comparison, &experiment),
     }];
     let mut stories = Vec::new();
-    for played in &replays.played {
+    for replay in &comparison.replays {
         blocks.extend(
             (is_small && !args.output.json)
-                .then(|| schedule::text(played, &stage, args.output.window()))
+                .then(|| schedule::text(replay, &experiment, args.output.window()))
                 .transpose()?,
         );
-        stories.extend(args.explain.as_ref().map(|job| explain(played, &stage, job)).transpose()?);
+        stories.extend(args.explain.as_ref().map(|job| explain(replay, &experiment, job)).transpose()?);
     }
     blocks.extend(stories.iter().map(schedule::explanation));
     let more = args.explain.as_ref().map(|_| json!({"explain": stories}));
-    present(&replays, &stage, &args.output, blocks.join("\n\n"), more.unwrap_or_default())
+    present(&comparison, &experiment, &args.output, blocks.join("\n\n"), more.unwrap_or_default())
 }

@@ -12,7 +12,7 @@ use turnaround_core::time::{NEVER, Nanos};
 use super::flags;
 use crate::catalog::cpu::Request;
 use crate::files::write_atomically;
-use crate::live::plan::{Batch, Findings, entrant, io};
+use crate::live::plan::{Batch, Findings, fit_policy, io};
 use crate::live::runner;
 use crate::live::runner::{Ending, Limits, Measured};
 use crate::profile::{History, Row};
@@ -90,8 +90,8 @@ pub fn run(args: &Args) -> Result<()> {
         holdout: 0.0,
         seed: args.seed,
     };
-    let stage = batch.stage(setup, model.as_ref())?;
-    let (entrant, stands_in) = entrant(&request, &stage)?;
+    let experiment = batch.experiment(setup, model.as_ref())?;
+    let (fitted, stands_in) = fit_policy(&request, &experiment)?;
     let mut warnings = Vec::from_iter(stands_in.then(|| {
         format!("{} has no history to learn from, so this run is a plain MLFQ; --history FILE keeps one", request.label)
     }));
@@ -108,7 +108,7 @@ pub fn run(args: &Args) -> Result<()> {
         report::live::relay(received, jobs, &backlog, json);
         drop(printed);
     });
-    let tally = runner::run(entrant.policy(), &tasks, limits, &unprinted, |task, measured: &Measured, output| {
+    let record = runner::run(fitted.policy(), &tasks, limits, &unprinted, |task, measured: &Measured, output| {
         let Measured { cpu, wall, peak_kib, .. } = *measured;
         let (row, succeeded) = (
             Row { declared: batch.declared(task).clone(), cpu, wall, peak_kib, io: io(measured) },
@@ -123,13 +123,13 @@ pub fn run(args: &Args) -> Result<()> {
     })?;
     drop(ended);
     // After an interruption, a reader that is stuck must not keep this process.
-    _ = all_printed.recv_timeout(if tally.jobs.iter().all(Option::is_some) {
+    _ = all_printed.recv_timeout(if record.jobs.iter().all(Option::is_some) {
         Duration::MAX
     } else {
         Duration::from_secs(1)
     });
-    let finished = tally.jobs.iter().flatten().count();
-    let Some(findings) = Findings::of(tally, &tasks, limits, &entrant, &stage)? else {
+    let finished = record.jobs.iter().flatten().count();
+    let Some(findings) = Findings::of(record, &tasks, limits, &fitted, &experiment)? else {
         fail!("interrupted after {finished} of {}; those that had started were terminated", count(tasks.len(), "job"))
     };
     if findings.held_back > 0 {
@@ -154,8 +154,8 @@ pub fn run(args: &Args) -> Result<()> {
         true => report::print_json(&report::live::json(
             &findings,
             &commands,
-            (&request.label, &entrant),
-            stage.split.training.len(),
+            (&request.label, &fitted),
+            experiment.split.training.len(),
             &warnings,
         ))?,
         false => report::print(report::live::text(&findings, if stands_in { "mlfq" } else { &request.label }))?,

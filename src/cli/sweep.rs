@@ -44,7 +44,7 @@ pub struct Args {
     /// Any other options for sbatch, as in -- --mem=4G
     #[arg(last = true, value_name = "SBATCH-OPTION")]
     sbatch: Vec<String>,
-    /// Run one task of a job array; the plan is then its orders.
+    /// Run one task of a job array; the plan is then the array's list of tasks.
     #[arg(long, hide = true)]
     task: Option<usize>,
 }

@@ -12,9 +12,9 @@ use crate::protocol::predictor::{Predictor, Supplied};
 use crate::protocol::split::{DEFAULT_HOLDOUT, Split};
 use crate::protocol::warnings;
 use crate::trace::ReadOptions;
-use crate::train::elman::{Course, Optimiser};
+use crate::train::elman::{ElmanOptions, Optimiser};
 use crate::train::sets::TRAINING_SETS;
-use crate::train::{Recipe, train};
+use crate::train::{TrainOptions, train};
 use crate::{report, saved, trace};
 
 /// Train a run-time predictor on a trace's earlier jobs, and save it
@@ -80,9 +80,9 @@ struct ElmanFlags {
 }
 
 impl ElmanFlags {
-    fn course(&self, seed: u64) -> Course {
-        let usual = Course::new(self.optimiser.unwrap_or(Optimiser::Lm), seed);
-        Course {
+    fn options(&self, seed: u64) -> ElmanOptions {
+        let usual = ElmanOptions::new(self.optimiser.unwrap_or(Optimiser::Lm), seed);
+        ElmanOptions {
             goal: self.goal.unwrap_or(usual.goal),
             least_change: self.min_change.unwrap_or(usual.least_change),
             epochs: self.epochs.unwrap_or(usual.epochs),
@@ -111,19 +111,19 @@ pub fn run(args: &Args) -> Result<()> {
     let split = Split::new(&trace, args.holdout);
     let (training, held_out) = split.for_fitting();
     let progress = report::training_progress();
-    let model = train(&trace, training, Recipe::new(args.seed), &progress);
+    let model = train(&trace, training, TrainOptions::new(args.seed), &progress);
     progress.finish_and_clear();
     let mut model = model?;
-    let (sets, course) = (args.elman.sets.unwrap_or(TRAINING_SETS), args.elman.course(args.seed));
+    let (sets, options) = (args.elman.sets.unwrap_or(TRAINING_SETS), args.elman.options(args.seed));
     let set_scores = match args.network {
-        Network::Elman => add_networks(&mut model, &trace, (training, held_out), sets, &course)?,
+        Network::Elman => add_networks(&mut model, &trace, (training, held_out), sets, &options)?,
         Network::Gru => Vec::new(),
     };
     saved::model::save(&model, &args.output)?;
 
     let predictor = Predictor::new(Supplied::Model(&model), model.run_times.clone(), &trace, &[]);
-    let tally = accuracy::of_network(&predictor, &trace, held_out);
-    let mut scores = Vec::from_iter(tally.score("network"));
+    let errors = accuracy::of_network(&predictor, &trace, held_out);
+    let mut scores = Vec::from_iter(errors.score("network"));
     if let Some(external) = &external {
         warnings::of_supplied(Supplied::External(external), &trace, held_out).iter().for_each(report::warn);
         scores.extend(accuracy::of_external(external, held_out));
@@ -135,7 +135,7 @@ pub fn run(args: &Args) -> Result<()> {
         json!({"held_out": held_out.len(), "accuracy": scores, "set_accuracy": set_scores, "skipped": trace.skipped});
     let figures = report::merged(report::model::json(&model), scored);
     if let Some(path) = &args.report {
-        write_text(path, &report::html::pages::of_training(&model, &tally, &scores, &figures))?;
+        write_text(path, &report::html::pages::of_training(&model, &errors, &scores, &figures))?;
     }
     if args.json {
         return report::print_json(&figures);

@@ -7,7 +7,7 @@ use turnaround_core::time::{SECOND, readable, seconds};
 use super::flags;
 use super::flags::ReplayFlags;
 use crate::files::write_atomically;
-use crate::protocol::experiment::Stage;
+use crate::protocol::experiment::Experiment;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::warnings;
 use crate::report::{JSON_FORMAT, count};
@@ -41,10 +41,10 @@ pub fn run(args: &Args) -> Result<()> {
     let output = args.output.as_deref().filter(|&path| path != Path::new("-"));
     output.map(|path| flags::check_output(path, [&args.trace])).transpose()?;
     let trace = trace::read(&args.trace, &args.reading)?;
-    let stage = Stage::new(&trace, args.replay.setup(args.holdout), None)?;
-    warnings::of_stage(&stage, false).iter().for_each(report::warn);
-    let jobs = stage.split.for_fitting().0;
-    let tuned = stage.tune_on(jobs)?;
+    let experiment = Experiment::new(&trace, args.replay.setup(args.holdout), None)?;
+    warnings::of_experiment(&experiment, false).iter().for_each(report::warn);
+    let jobs = experiment.split.for_fitting().0;
+    let tuned = experiment.tune_on(jobs)?;
     let (table, mean_turnaround_s) = (&tuned.table, tuned.mean_turnaround / SECOND as f64);
     let text = format!(
         "# The best of {} tables on {}: their mean turnaround is {}.\n{}",

@@ -8,17 +8,17 @@ use turnaround_core::job::Declared;
 use turnaround_core::metrics::Summary;
 use turnaround_core::time::{MILLISECOND, MINUTE, Nanos};
 
-use super::runner::{Ending, Limits, Measured, Tally, Task};
+use super::runner::{Ending, Limits, Measured, RunRecord, Task};
 use crate::catalog::cpu::Request;
 use crate::profile::Io;
-use crate::protocol::experiment::{Setup, Stage};
-use crate::protocol::fitted::Entrant;
+use crate::protocol::experiment::{Experiment, Setup};
+use crate::protocol::fitted::FittedPolicy;
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
 use crate::trace::commands::Command;
 use crate::trace::{Trace, commands};
 use crate::train;
-use crate::train::{CAN_FIT_WEIGHTS, LEAST_JOBS, Recipe};
+use crate::train::{CAN_FIT_WEIGHTS, LEAST_JOBS, TrainOptions};
 use crate::workload::mean_run;
 
 const TOP_QUANTUM: Nanos = 50 * MILLISECOND;
@@ -65,16 +65,17 @@ impl Batch {
     pub fn learn(&self, seed: u64, progress: &ProgressBar) -> Result<Model> {
         let history = &self.trace.jobs[..self.earlier];
         let fits_weights = CAN_FIT_WEIGHTS && self.is_worth_training();
-        let mut model = train::train(&self.trace, history, Recipe { fits_weights, ..Recipe::new(seed) }, progress)?;
+        let mut model =
+            train::train(&self.trace, history, TrainOptions { fits_weights, ..TrainOptions::new(seed) }, progress)?;
         // Validation is on inputs that are new, whereas batches repeat themselves.
         model.description.advantage = model.description.advantage.max(Guard::PRESUMED_ADVANTAGE);
         Ok(model)
     }
 
-    pub fn stage<'a>(&'a self, setup: Setup, model: Option<&'a Model>) -> Result<Stage<'a>> {
+    pub fn experiment<'a>(&'a self, setup: Setup, model: Option<&'a Model>) -> Result<Experiment<'a>> {
         let why_whole = (!self.can_teach()).then(|| "there is no --history".to_owned());
         let training = &self.trace.jobs[..if self.can_teach() { self.earlier } else { 0 }];
-        Stage::with_split(
+        Experiment::with_split(
             &self.trace,
             Split { training: training.into(), scored: self.jobs().into(), why_whole },
             setup,
@@ -92,15 +93,15 @@ impl Batch {
 }
 
 /// The policy, and whether it is the plain MLFQ that stands in while there is nothing to learn from.
-pub fn entrant<'a>(request: &Request, stage: &'a Stage<'a>) -> Result<(Entrant<'a>, bool)> {
-    let plain = |request: Request| request.with_default_ladder(TOP_QUANTUM, LEVELS).build(stage);
+pub fn fit_policy<'a>(request: &Request, experiment: &'a Experiment<'a>) -> Result<(FittedPolicy<'a>, bool)> {
+    let plain = |request: Request| request.with_default_ladder(TOP_QUANTUM, LEVELS).build(experiment);
     match plain(request.clone()) {
-        Ok(entrant) if entrant.oracle => Err(Error::Usage(format!(
+        Ok(fitted) if fitted.oracle => Err(Error::Usage(format!(
             "{} is an oracle, and a real job's run time is not known before it ends",
             request.label
         ))),
-        Err(Error::Refused(_)) if stage.split.training.is_empty() => Ok((plain(Request::parse("mlfq")?)?, true)),
-        entrant => Ok((entrant?, false)),
+        Err(Error::Refused(_)) if experiment.split.training.is_empty() => Ok((plain(Request::parse("mlfq")?)?, true)),
+        fitted => Ok((fitted?, false)),
     }
 }
 
@@ -123,8 +124,14 @@ pub struct Findings {
 
 impl Findings {
     /// `None` if the run was cut short.
-    pub fn of(tally: Tally, tasks: &[Task], limits: Limits, entrant: &Entrant, stage: &Stage) -> Result<Option<Self>> {
-        let Tally { jobs, switches, held_back, own_cpu } = tally;
+    pub fn of(
+        record: RunRecord,
+        tasks: &[Task],
+        limits: Limits,
+        fitted: &FittedPolicy,
+        experiment: &Experiment,
+    ) -> Result<Option<Self>> {
+        let RunRecord { jobs, switches, held_back, own_cpu } = record;
         let Some(measured) = jobs.into_iter().collect::<Option<Vec<Measured>>>() else { return Ok(None) };
         let job = |(task, measured): (&Task, &Measured)| {
             let (io_every, io) = io(measured).map_or((0, 0), |io| (io.every, io.length));
@@ -134,10 +141,10 @@ impl Findings {
         let mut outcome =
             Outcome { switches, ..batch::outcome(&jobs, measured.iter().map(|job| [job.start, job.finish])) };
         outcome.total_service += measured.iter().map(|job| u128::from(job.blocked)).sum::<u128>();
-        let emulate = |entrant: &Entrant| {
-            entrant.replay(&jobs, stage.setup.machine, Keep::Turnarounds).map(|outcome| Summary::of(&outcome))
+        let emulate = |fitted: &FittedPolicy| {
+            fitted.replay(&jobs, experiment.setup.machine, Keep::Turnarounds).map(|outcome| Summary::of(&outcome))
         };
-        let (emulated, emulated_fcfs) = (emulate(entrant)?, emulate(&Request::parse("fcfs")?.build(stage)?)?);
+        let (emulated, emulated_fcfs) = (emulate(fitted)?, emulate(&Request::parse("fcfs")?.build(experiment)?)?);
         let summary = Summary::of(&outcome);
         Ok(Some(Self { jobs, measured, outcome, summary, emulated, emulated_fcfs, limits, held_back, own_cpu }))
     }

@@ -17,14 +17,14 @@ use turnaround_core::time::{MILLISECOND, SECOND};
 
 use super::set_networks::{SetScore, add_networks};
 use crate::catalog::cpu::Request;
-use crate::protocol::experiment::{Setup, Stage};
-use crate::protocol::fitted::Entrant;
+use crate::protocol::experiment::{Experiment, Setup};
+use crate::protocol::fitted::FittedPolicy;
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
 use crate::trace::Trace;
-use crate::train::elman::{Course, Optimiser};
+use crate::train::elman::{ElmanOptions, Optimiser};
 use crate::train::sets::{TRAINING_SETS, draw_set};
-use crate::train::{Recipe, train};
+use crate::train::{TrainOptions, train};
 
 const PROGRAMS: usize = 20;
 const TRAINING_RUNS_EACH: usize = 20;
@@ -126,18 +126,24 @@ pub fn run(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Findin
     }
     let mut random = Random::seed_from_u64(setup.seed);
     let (split, programs, unseen) = choose(trace, &mut random)?;
-    let mut model = train(trace, &split.training, Recipe::new(setup.seed), progress)?;
-    let accuracy =
-        add_networks(&mut model, trace, split.for_fitting(), TRAINING_SETS, &Course::new(Optimiser::Lm, setup.seed))?;
-    let stage = Stage::with_split(trace, split, Setup { together: Some(SET), ..setup }, Some(Supplied::Model(&model)))?;
-    let build = |label: &'static str| Ok((label, Request::parse(label)?.build(&stage)?));
-    let entrants = LEARNED.into_iter().chain(OPPONENTS).map(build).collect::<Result<BTreeMap<_, _>>>()?;
-    let test = &stage.split.scored[..];
+    let mut model = train(trace, &split.training, TrainOptions::new(setup.seed), progress)?;
+    let accuracy = add_networks(
+        &mut model,
+        trace,
+        split.for_fitting(),
+        TRAINING_SETS,
+        &ElmanOptions::new(Optimiser::Lm, setup.seed),
+    )?;
+    let experiment =
+        Experiment::with_split(trace, split, Setup { together: Some(SET), ..setup }, Some(Supplied::Model(&model)))?;
+    let build = |label: &'static str| Ok((label, Request::parse(label)?.build(&experiment)?));
+    let policies = LEARNED.into_iter().chain(OPPONENTS).map(build).collect::<Result<BTreeMap<_, _>>>()?;
+    let test = &experiment.split.scored[..];
 
     let mut cases = Vec::new();
     for set in random_sets(test, setup.seed) {
         let mean = |label| {
-            entrants[label]
+            policies[label]
                 .replay(&set, setup.machine, Keep::Totals)
                 .map(|outcome| outcome.mean_turnaround() / SECOND as f64)
         };
@@ -170,11 +176,11 @@ pub fn run(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Findin
         .filter(|(_, runs)| runs.len() >= SET)
         .map(|(name, runs)| ("dtq-rnn", "dtq", name, &runs[..]));
     let measure = |(policy, against, programs, runs): (&'static str, &'static str, &'static str, &[Job])| {
-        let (reduction, interval_95) = reduction([&entrants[policy], &entrants[against]], runs, setup)?;
+        let (reduction, interval_95) = reduction([&policies[policy], &policies[against]], runs, setup)?;
         Ok(Reduction { policy, against, programs, runs: runs.len(), reduction, interval_95 })
     };
     Ok(Findings {
-        training_runs: stage.split.training.len(),
+        training_runs: experiment.split.training.len(),
         test_runs: test.len(),
         programs,
         correlations: std::array::from_fn(correlation),
@@ -191,12 +197,12 @@ fn random_sets(runs: &[Job], seed: u64) -> impl Iterator<Item = Vec<Job>> {
 }
 
 /// Sets share runs, so the interval comes from random halves of the runs and not from the sets.
-fn reduction(pair: [&Entrant; 2], runs: &[Job], setup: Setup) -> Result<(f64, Option<[f64; 2]>)> {
+fn reduction(pair: [&FittedPolicy; 2], runs: &[Job], setup: Setup) -> Result<(f64, Option<[f64; 2]>)> {
     let ratio = |runs: &[Job], sets: usize| {
         let mut totals = [0.0; 2];
         for set in random_sets(runs, setup.seed).take(sets) {
-            for (total, entrant) in totals.iter_mut().zip(pair) {
-                *total += entrant.replay(&set, setup.machine, Keep::Totals)?.mean_turnaround();
+            for (total, fitted) in totals.iter_mut().zip(pair) {
+                *total += fitted.replay(&set, setup.machine, Keep::Totals)?.mean_turnaround();
             }
         }
         Ok(totals[0] / totals[1])

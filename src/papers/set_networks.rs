@@ -14,9 +14,9 @@ use turnaround_core::random::Random;
 
 use crate::protocol::predictor::{Predictor, Supplied};
 use crate::trace::Trace;
-use crate::train::elman::{Course, fit, least_squares};
+use crate::train::elman::{ElmanOptions, fit, least_squares};
 use crate::train::sets;
-use crate::train::sets::{SHOWN_RULES, draw_set, members, rehearsed};
+use crate::train::sets::{SHOWN_RULES, draw_set, forecast_training_jobs, members};
 use crate::workload::{mean_io, mean_run};
 
 const SCORED_SETS: usize = 300;
@@ -31,23 +31,23 @@ pub struct SetScore {
     pub median_error_from_forecast_bursts: f64,
 }
 
-/// Makes `model` an Elman model, and scores it beside a linear fit to the same lessons.
+/// Makes `model` an Elman model, and scores it beside a linear fit to the same sets.
 pub fn add_networks(
     model: &mut Model,
     trace: &Trace,
     (training, held_out): (&[Job], &[Job]),
     count: usize,
-    course: &Course,
+    options: &ElmanOptions,
 ) -> Result<Vec<SetScore>> {
-    let [lessons, validation] = sets::turnaround_lessons(trace, training, count, course.seed)?;
-    let (turnaround, record) = fit(&lessons, &validation, course);
-    let proposer = sets::proposer(&rehearsed(model, trace, training), Rules::PAPER, course.seed);
+    let [sequences, validation] = sets::turnaround_sequences(trace, training, count, options.seed)?;
+    let (turnaround, record) = fit(&sequences, &validation, options);
+    let proposer = sets::proposer(&forecast_training_jobs(model, trace, training), Rules::PAPER, options.seed);
     let networks =
         SetNetworks { turnaround, proposer, training: record, io_share: mean_io(training) / mean_run(training) };
 
     let with_constant = |inputs: &[f64]| [inputs, &[1.0]].concat();
     let (rows, targets): (Vec<_>, Vec<_>) =
-        lessons.iter().map(|lesson| (with_constant(&lesson.inputs[0]), lesson.targets[0].exp())).unzip();
+        sequences.iter().map(|sequence| (with_constant(&sequence.inputs[0]), sequence.targets[0].exp())).unzip();
     let line = least_squares(&rows, &targets);
     let linear = |set: &[Member], io| {
         networks.io_time(set, io)
@@ -57,7 +57,7 @@ pub fn add_networks(
     };
     let mut scores = Vec::new();
     if !held_out.is_empty() {
-        let trials = trials(model, trace, held_out, course.seed)?;
+        let trials = trials(model, trace, held_out, options.seed)?;
         let score = |predictor, predict: &dyn Fn(&[Member], Option<f64>) -> f64| {
             let [from_true, from_forecast] = trials.each_ref().map(|trials| {
                 quantile(

@@ -9,19 +9,19 @@ use turnaround_core::metrics::interval::{BLOCKS, HALVES};
 use turnaround_core::metrics::{Summary, interval};
 use turnaround_core::random::Random;
 
-use super::experiment::Stage;
-use super::fitted::Entrant;
-use super::workload::{Arrivals, Part};
-use crate::catalog::cpu::{HOSTED, Kind, Request};
+use super::experiment::Experiment;
+use super::fitted::FittedPolicy;
+use super::workload::{Arrivals, Workload};
+use crate::catalog::cpu::{CUSTOM, Kind, Request};
 
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];
 const YARDSTICK: &str = "srpt";
 
-pub struct Played<'a> {
+pub struct Replay<'a> {
     pub request: Request,
     pub kind: Kind,
-    pub entrant: Entrant<'a>,
+    pub fitted: FittedPolicy<'a>,
     pub outcome: Outcome,
     pub summary: Summary,
 }
@@ -42,7 +42,7 @@ pub struct Gain {
 
 pub struct Comparison<'a> {
     /// In the order asked for.
-    pub played: Vec<Played<'a>>,
+    pub replays: Vec<Replay<'a>>,
     /// Labels, with the reason.
     pub skipped: Vec<(String, String)>,
     pub srpt_mean_turnaround_s: Option<f64>,
@@ -52,25 +52,25 @@ pub struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    pub fn over_srpt(&self, played: &Played) -> Option<f64> {
-        self.srpt_mean_turnaround_s.map(|srpt| played.summary.means.mean_turnaround_s / srpt)
+    pub fn over_srpt(&self, replay: &Replay) -> Option<f64> {
+        self.srpt_mean_turnaround_s.map(|srpt| replay.summary.means.mean_turnaround_s / srpt)
     }
 }
 
-fn replay(entrant: &Entrant, part: &Part, stage: &Stage, keep: Keep) -> Result<Outcome> {
-    part.replay(|jobs| entrant.replay(jobs, stage.setup.machine, keep))
+fn replay_workload(fitted: &FittedPolicy, workload: &Workload, experiment: &Experiment, keep: Keep) -> Result<Outcome> {
+    workload.replay(|jobs| fitted.replay(jobs, experiment.setup.machine, keep))
 }
 
-pub fn play<'a>(request: &Request, stage: &'a Stage<'a>, keep: Keep) -> Result<Played<'a>> {
-    let entrant = request.build(stage)?;
-    let outcome = replay(&entrant, &stage.scored, stage, keep.max(Keep::Turnarounds))?;
-    let kind = Kind::of(entrant.oracle, request.forecasts());
-    Ok(Played { request: request.clone(), kind, summary: Summary::of(&outcome), entrant, outcome })
+pub fn evaluate<'a>(request: &Request, experiment: &'a Experiment<'a>, keep: Keep) -> Result<Replay<'a>> {
+    let fitted = request.build(experiment)?;
+    let outcome = replay_workload(&fitted, &experiment.scored, experiment, keep.max(Keep::Turnarounds))?;
+    let kind = Kind::of(fitted.oracle, request.forecasts());
+    Ok(Replay { request: request.clone(), kind, summary: Summary::of(&outcome), fitted, outcome })
 }
 
 /// A policy that is refused is skipped, unless all are.
-pub fn each_alone<'a>(requests: &[Request], stage: &'a Stage<'a>, keep: Keep) -> Result<Comparison<'a>> {
-    play_all(requests, requests, stage, keep)
+pub fn each_alone<'a>(requests: &[Request], experiment: &'a Experiment<'a>, keep: Keep) -> Result<Comparison<'a>> {
+    play_all(requests, requests, experiment, keep)
 }
 
 /// Labels, with the reason.
@@ -78,73 +78,85 @@ type Skipped = Vec<(String, String)>;
 
 /// Sets refusals aside, and fails if the first `asked` results are all refusals. Later ones go unmentioned.
 pub fn keep_played<T>(results: Vec<(String, Result<T>)>, asked: usize) -> Result<(Vec<T>, Skipped)> {
-    let (mut played, mut skipped) = (Vec::new(), Vec::new());
+    let (mut replay, mut skipped) = (Vec::new(), Vec::new());
     for (index, (label, result)) in results.into_iter().enumerate() {
         match result {
-            Ok(result) => played.push(result),
+            Ok(result) => replay.push(result),
             Err(Error::Refused(why)) => skipped.extend((index < asked).then_some((label, why))),
             Err(other) => return Err(other),
         }
     }
     match skipped.first().filter(|_| skipped.len() == asked) {
         Some((label, why)) => Err(Error::Refused(format!("{label}: {why}"))),
-        None => Ok((played, skipped)),
+        None => Ok((replay, skipped)),
     }
 }
 
-fn play_all<'a>(asked: &[Request], requests: &[Request], stage: &'a Stage<'a>, keep: Keep) -> Result<Comparison<'a>> {
+fn play_all<'a>(
+    asked: &[Request],
+    requests: &[Request],
+    experiment: &'a Experiment<'a>,
+    keep: Keep,
+) -> Result<Comparison<'a>> {
     let results =
-        requests.par_iter().with_max_len(1).map(|request| (request.label.clone(), play(request, stage, keep)));
-    let (played, skipped) = keep_played(results.collect(), asked.len())?;
-    let srpt = played.iter().find(|played| played.request.name() == YARDSTICK);
+        requests.par_iter().with_max_len(1).map(|request| (request.label.clone(), evaluate(request, experiment, keep)));
+    let (replay, skipped) = keep_played(results.collect(), asked.len())?;
+    let srpt = replay.iter().find(|replay| replay.request.name() == YARDSTICK);
     Ok(Comparison {
         srpt_mean_turnaround_s: srpt.map(|srpt| srpt.summary.means.mean_turnaround_s),
-        played,
+        replays: replay,
         skipped,
         gain: None,
         other_gains: Vec::new(),
     })
 }
 
-pub fn compare<'a>(asked: &[Request], against: &[Request], stage: &'a Stage<'a>, keep: Keep) -> Result<Comparison<'a>> {
+pub fn compare<'a>(
+    asked: &[Request],
+    against: &[Request],
+    experiment: &'a Experiment<'a>,
+    keep: Keep,
+) -> Result<Comparison<'a>> {
     let asked = &Vec::from_iter(asked.iter().chain(against.iter().filter(|request| !asked.contains(request))).cloned());
     let mut requests = asked.clone();
     let opponents = OPPONENTS.into_iter().filter(|_| asked.iter().any(Request::forecasts));
     for name in opponents.chain([YARDSTICK]).filter(|&name| asked.iter().all(|request| request.label != name)) {
         requests.push(Request::parse(name)?);
     }
-    let mut comparison = play_all(asked, &requests, stage, keep)?;
-    comparison.gain = gain(&comparison.played, stage)?;
-    for opponent in comparison.played.iter().filter(|played| against.contains(&played.request)) {
-        for learned in
-            comparison.played.iter().filter(|played| played.kind == Kind::Learned && played.request != opponent.request)
+    let mut comparison = play_all(asked, &requests, experiment, keep)?;
+    comparison.gain = gain(&comparison.replays, experiment)?;
+    for opponent in comparison.replays.iter().filter(|replay| against.contains(&replay.request)) {
+        for learned in comparison
+            .replays
+            .iter()
+            .filter(|replay| replay.kind == Kind::Learned && replay.request != opponent.request)
         {
-            comparison.other_gains.push(gain_of(learned, opponent, stage)?);
+            comparison.other_gains.push(gain_of(learned, opponent, experiment)?);
         }
     }
-    comparison.played.retain(|played| asked.contains(&played.request));
+    comparison.replays.retain(|replay| asked.contains(&replay.request));
     Ok(comparison)
 }
 
 /// The learned policy is named beforehand, not picked by its score; its opponent is the best fixed one in hindsight.
-fn gain(played: &[Played], stage: &Stage) -> Result<Option<Gain>> {
-    let of_kind = |kind: Kind| played.iter().filter(move |played| played.kind == kind);
+fn gain(replay: &[Replay], experiment: &Experiment) -> Result<Option<Gain>> {
+    let of_kind = |kind: Kind| replay.iter().filter(move |replay| replay.kind == kind);
     let learned =
-        of_kind(Kind::Learned).min_by_key(|played| [HOSTED, "neural-mlfq"].map(|name| played.request.name() != name));
-    let fixed = of_kind(Kind::Fixed).min_by_key(|played| played.outcome.total_turnaround);
-    learned.zip(fixed).map(|(learned, fixed)| gain_of(learned, fixed, stage)).transpose()
+        of_kind(Kind::Learned).min_by_key(|replay| [CUSTOM, "neural-mlfq"].map(|name| replay.request.name() != name));
+    let fixed = of_kind(Kind::Fixed).min_by_key(|replay| replay.outcome.total_turnaround);
+    learned.zip(fixed).map(|(learned, fixed)| gain_of(learned, fixed, experiment)).transpose()
 }
 
-pub fn gain_of(learned: &Played, fixed: &Played, stage: &Stage) -> Result<Gain> {
+pub fn gain_of(learned: &Replay, fixed: &Replay, experiment: &Experiment) -> Result<Gain> {
     let ratio = learned.outcome.mean_turnaround() / fixed.outcome.mean_turnaround();
-    let (ratios, method) = match stage.scored.arrivals {
+    let (ratios, method) = match experiment.scored.arrivals {
         Arrivals::Recorded | Arrivals::Stretched(_) => {
             let ratios =
                 interval::from_blocks(&learned.outcome.turnarounds, &fixed.outcome.turnarounds, |time| time as f64);
             (ratios, format!("{BLOCKS} blocks of consecutive jobs"))
         }
         _ => {
-            let halves = ratios_on_halves(&learned.entrant, &fixed.entrant, stage)?;
+            let halves = ratios_on_halves(&learned.fitted, &fixed.fitted, experiment)?;
             (
                 halves.map(|halves| interval::from_halves(ratio, halves)),
                 format!("{HALVES} seeds, each on half the scored runs"),
@@ -153,9 +165,9 @@ pub fn gain_of(learned: &Played, fixed: &Played, stage: &Stage) -> Result<Gain> 
     };
     Ok(Gain {
         policy: learned.request.label.clone(),
-        external: learned.entrant.external,
+        external: learned.fitted.external,
         against: fixed.request.label.clone(),
-        against_tuned: !stage.split.training.is_empty(),
+        against_tuned: !experiment.split.training.is_empty(),
         against_mean_turnaround_s: fixed.summary.means.mean_turnaround_s,
         reduction: 1.0 - ratio,
         interval: ratios.map(interval::as_reduction),
@@ -163,17 +175,23 @@ pub fn gain_of(learned: &Played, fixed: &Played, stage: &Stage) -> Result<Gain> 
     })
 }
 
-fn ratios_on_halves(ours: &Entrant, theirs: &Entrant, stage: &Stage) -> Result<Option<[f64; HALVES]>> {
-    let pool = &stage.split.scored;
+fn ratios_on_halves(
+    ours: &FittedPolicy,
+    theirs: &FittedPolicy,
+    experiment: &Experiment,
+) -> Result<Option<[f64; HALVES]>> {
+    let pool = &experiment.split.scored;
     if pool.len() < BLOCKS {
         return Ok(None);
     }
     let ratio = |half: u64| {
-        let seed = stage.setup.seed.wrapping_add((half + 1) << 32);
+        let seed = experiment.setup.seed.wrapping_add((half + 1) << 32);
         let chosen = index::sample(&mut Random::seed_from_u64(seed), pool.len(), pool.len() / 2);
         let jobs: Vec<Job> = chosen.into_iter().map(|index| pool[index]).collect();
-        let part = Part::new(jobs.into(), stage.scored.arrivals, stage.setup.machine.cpus, seed)?;
-        let mean = |entrant| replay(entrant, &part, stage, Keep::Totals).map(|outcome| outcome.mean_turnaround());
+        let workload = Workload::new(jobs.into(), experiment.scored.arrivals, experiment.setup.machine.cpus, seed)?;
+        let mean = |fitted| {
+            replay_workload(fitted, &workload, experiment, Keep::Totals).map(|outcome| outcome.mean_turnaround())
+        };
         Ok(mean(ours)? / mean(theirs)?)
     };
     Ok((0..HALVES as u64).into_par_iter().map(ratio).collect::<Result<Vec<f64>>>()?.try_into().ok())

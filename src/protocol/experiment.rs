@@ -10,10 +10,10 @@ use turnaround_core::forecast::{Feed, Model, Quantiles};
 use super::predictor::{Predictor, Supplied};
 use super::split::Split;
 use super::tune::{Tuned, tune};
-use super::workload::{Arrivals, Part};
+use super::workload::{Arrivals, Workload};
 use crate::trace::{External, Trace};
 use crate::train;
-use crate::train::Recipe;
+use crate::train::TrainOptions;
 use crate::workload::{mean_run, offered_load};
 
 #[derive(Debug, Clone, Copy)]
@@ -25,14 +25,14 @@ pub struct Setup {
     pub seed: u64,
 }
 
-pub struct Stage<'a> {
+pub struct Experiment<'a> {
     pub trace: &'a Trace,
     pub setup: Setup,
     pub split: Split<'a>,
-    pub scored: Part<'a>,
+    pub scored: Workload<'a>,
     /// Used in place of training a model.
     pub supplied: Option<Supplied<'a>>,
-    pub recipe: Recipe,
+    pub train_options: TrainOptions,
     /// Shows the training, if there is any.
     pub progress: ProgressBar,
     trained: OnceLock<Result<Model>>,
@@ -40,7 +40,7 @@ pub struct Stage<'a> {
     tuned: OnceLock<Result<Tuned>>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Experiment<'a> {
     pub fn new(trace: &'a Trace, setup: Setup, supplied: Option<Supplied<'a>>) -> Result<Self> {
         Self::with_split(trace, Split::new(trace, setup.holdout), setup, supplied)
     }
@@ -52,7 +52,7 @@ impl<'a> Stage<'a> {
         supplied: Option<Supplied<'a>>,
     ) -> Result<Self> {
         let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
-        let scored = Part::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
+        let scored = Workload::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
         let (trained, predictor, tuned) = Default::default();
         Ok(Self {
             trace,
@@ -60,7 +60,7 @@ impl<'a> Stage<'a> {
             split,
             scored,
             supplied,
-            recipe: Recipe::new(setup.seed),
+            train_options: TrainOptions::new(setup.seed),
             progress: ProgressBar::hidden(),
             trained,
             predictor,
@@ -100,8 +100,8 @@ impl<'a> Stage<'a> {
 
     pub fn tune_on(&self, jobs: &[Job]) -> Result<Tuned> {
         // Another seed, so that a drawn stream shares no arrivals with the scored one.
-        let part = Part::new(jobs.into(), self.scored.arrivals, self.setup.machine.cpus, !self.setup.seed)?;
-        tune(&part, self.setup.machine)
+        let workload = Workload::new(jobs.into(), self.scored.arrivals, self.setup.machine.cpus, !self.setup.seed)?;
+        tune(&workload, self.setup.machine)
     }
 
     pub fn tuned(&self) -> Result<&Tuned> {
@@ -109,7 +109,7 @@ impl<'a> Stage<'a> {
         self.tuned.get_or_init(search).as_ref().map_err(Error::clone)
     }
 
-    /// The model that this stage has had to train, if any.
+    /// The model that this experiment has had to train, if any.
     pub fn trained_model(&self) -> Option<&Model> {
         self.trained.get()?.as_ref().ok()
     }
@@ -124,7 +124,7 @@ impl<'a> Stage<'a> {
         if let Some(supplied) = self.supplied {
             return Ok(supplied);
         }
-        let train = || train::train(self.trace, self.training(NEEDS_MODEL)?, self.recipe, &self.progress);
+        let train = || train::train(self.trace, self.training(NEEDS_MODEL)?, self.train_options, &self.progress);
         self.trained.get_or_init(train).as_ref().map(Supplied::Model).map_err(Error::clone)
     }
 

@@ -3,14 +3,14 @@
 use turnaround_core::engine;
 use turnaround_core::engine::{Job, Keep, Machine, Outcome, Source};
 use turnaround_core::error::Result;
-use turnaround_core::oracle::{AnyPolicy, Sight};
+use turnaround_core::oracle::{AnyPolicy, JobView};
 use turnaround_core::policy::{Policy, Table};
 use turnaround_core::time::Nanos;
 
-use super::experiment::Stage;
+use super::experiment::Experiment;
 
 /// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
-pub trait Fresh: Send + Sync {
+pub trait PolicyFactory: Send + Sync {
     fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome>;
 
     fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome>;
@@ -18,7 +18,7 @@ pub trait Fresh: Send + Sync {
     fn policy(&self) -> AnyPolicy<'_>;
 }
 
-impl<P: Policy<Sees: Sight>, F: Fn() -> P + Send + Sync> Fresh for Maker<F, P> {
+impl<P: Policy<Sees: JobView>, F: Fn() -> P + Send + Sync> PolicyFactory for Factory<F, P> {
     fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
         engine::replay((self.0)(), jobs, machine, keep)
     }
@@ -33,13 +33,13 @@ impl<P: Policy<Sees: Sight>, F: Fn() -> P + Send + Sync> Fresh for Maker<F, P> {
 }
 
 /// Naming the policy's type here tells the compiler that it lives as long as its maker.
-struct Maker<F, P>(F, std::marker::PhantomData<fn() -> P>);
+struct Factory<F, P>(F, std::marker::PhantomData<fn() -> P>);
 
 /// A fitted policy. Each replay starts it afresh.
-pub struct Entrant<'a> {
+pub struct FittedPolicy<'a> {
     /// Follows from the type of what the policy sees, so it cannot be misdeclared.
     pub oracle: bool,
-    /// It takes the stage's forecasts.
+    /// It takes the experiment's forecasts.
     pub fed: bool,
     /// It works from a user's own forecasts.
     pub external: bool,
@@ -47,17 +47,17 @@ pub struct Entrant<'a> {
     /// Its quanta change as it runs, and `quanta` are the first.
     pub dynamic: bool,
     pub table: Option<Table>,
-    pub fresh: Box<dyn Fresh + 'a>,
+    pub fresh: Box<dyn PolicyFactory + 'a>,
 }
 
-impl<'a> Entrant<'a> {
-    pub fn new<P: Policy<Sees: Sight> + 'a>(
+impl<'a> FittedPolicy<'a> {
+    pub fn new<P: Policy<Sees: JobView> + 'a>(
         quanta: Option<Vec<Nanos>>,
         fresh: impl Fn() -> P + Send + Sync + 'a,
     ) -> Self {
-        let fresh = Box::new(Maker(fresh, std::marker::PhantomData));
+        let fresh = Box::new(Factory(fresh, std::marker::PhantomData));
         Self {
-            oracle: <P::Sees as Sight>::ORACLE,
+            oracle: <P::Sees as JobView>::ORACLE,
             fed: false,
             external: false,
             quanta,
@@ -67,10 +67,10 @@ impl<'a> Entrant<'a> {
         }
     }
 
-    /// Marks a policy that takes the stage's forecasts.
-    pub fn fed_by(self, stage: &Stage) -> Self {
-        let oracle = self.oracle || stage.external().is_some_and(|external| external.knows_truth);
-        Self { oracle, fed: true, external: stage.external().is_some(), ..self }
+    /// Marks a policy that takes the experiment's forecasts.
+    pub fn fed_by(self, experiment: &Experiment) -> Self {
+        let oracle = self.oracle || experiment.external().is_some_and(|external| external.knows_truth);
+        Self { oracle, fed: true, external: experiment.external().is_some(), ..self }
     }
 
     pub fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {

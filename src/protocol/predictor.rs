@@ -5,7 +5,7 @@ use turnaround_core::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model,
 
 use crate::trace::{External, Trace};
 use crate::train::SAMPLE;
-use crate::train::views::rehearse;
+use crate::train::views::replay_unqueued;
 
 /// Where forecasts come from, when nothing is to be trained.
 #[derive(Clone, Copy)]
@@ -60,13 +60,13 @@ impl Predictor {
         if let Supplied::Model(model) = supplied {
             predictor.guard.advantage = model.description.advantage;
         }
-        predictor.meet_unseen(trace, training);
+        predictor.learn_unseen(trace, training);
         predictor
     }
 
-    /// A model from elsewhere first meets the training jobs that it has not seen. They fill its memory, show the guard
+    /// A model from elsewhere is first told of the training jobs that it has not seen. They fill its memory, show the guard
     /// how far to trust it, and give the forecasts that quanta are fitted to.
-    fn meet_unseen(&mut self, trace: &Trace, training: &[Job]) {
+    fn learn_unseen(&mut self, trace: &Trace, training: &[Job]) {
         let Source::Network(model) = &mut self.source else { return };
         let unseen: Vec<Job> = training.iter().filter(|job| !model.has_seen(trace.fingerprint(job))).copied().collect();
         if unseen.is_empty() {
@@ -74,8 +74,8 @@ impl Predictor {
         }
         let mut forecaster = Forecaster::new(model, &trace.declared);
         let mut sample = Vec::new();
-        rehearse(&mut forecaster, trace, &unseen, |index, forecast| {
-            self.guard.judge(&self.guard.outlook(&forecast), unseen[index].run);
+        replay_unqueued(&mut forecaster, trace, &unseen, |index, forecast| {
+            self.guard.judge(&self.guard.apply(&forecast), unseen[index].run);
             if index % unseen.len().div_ceil(SAMPLE) == 0 {
                 sample.push(Forecast::Mixture(forecast));
             }

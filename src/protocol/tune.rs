@@ -8,7 +8,7 @@ use turnaround_core::metrics::quantile;
 use turnaround_core::policy::{Mlfq, Table};
 use turnaround_core::time::{Nanos, rounded};
 
-use super::workload::Part;
+use super::workload::Workload;
 use crate::workload::mean_run;
 
 /// The search replays at most this many of the latest jobs; fewer on many CPUs, where an event costs more.
@@ -24,7 +24,7 @@ pub struct Tuned {
 }
 
 struct Search<'a> {
-    part: Part<'a>,
+    workload: Workload<'a>,
     machine: Machine,
     tried: FxHashSet<Table>,
     best: Table,
@@ -36,7 +36,7 @@ impl Search<'_> {
         if !self.tried.insert(table.clone()) {
             return Ok(());
         }
-        match self.part.replay(|jobs| engine::replay(Mlfq::new(table.clone()), jobs, self.machine, Keep::Totals)) {
+        match self.workload.replay(|jobs| engine::replay(Mlfq::new(table.clone()), jobs, self.machine, Keep::Totals)) {
             // The margin keeps the simpler table, which came first, when the gain is noise.
             Ok(outcome) if outcome.mean_turnaround() < self.least * 0.9995 => {
                 (self.best, self.least) = (table, outcome.mean_turnaround());
@@ -55,7 +55,7 @@ impl Search<'_> {
 }
 
 /// Tries the number of levels with geometric ladders of quanta, then each quantum by itself, the I/O rules and the boost.
-pub fn tune(training: &Part, machine: Machine) -> Result<Tuned> {
+pub fn tune(training: &Workload, machine: Machine) -> Result<Tuned> {
     let most_jobs = (MOST_JOBS * 8 / machine.cpus.max(8)).max(20_000);
     let jobs = &training.jobs[training.jobs.len().saturating_sub(most_jobs)..];
     let ios = jobs.iter().fold(0, |sum: u64, job| sum.saturating_add(job.io_count()));
@@ -63,7 +63,7 @@ pub fn tune(training: &Part, machine: Machine) -> Result<Tuned> {
         (EVENTS_PER_JOB * jobs.len() as u64).saturating_add(ios.saturating_mul(2)).min(machine.event_budget);
     let mut runs: Vec<Nanos> = jobs.iter().map(|job| job.run).collect();
     let mut search = Search {
-        part: Part { jobs: jobs.into(), arrivals: training.arrivals },
+        workload: Workload { jobs: jobs.into(), arrivals: training.arrivals },
         machine: Machine { event_budget, ..machine },
         tried: FxHashSet::default(),
         best: Table::of_quanta([]),

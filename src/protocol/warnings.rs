@@ -4,7 +4,7 @@ use turnaround_core::engine::Job;
 use turnaround_core::forecast::{Distribution, Model};
 use turnaround_core::time::{readable, seconds};
 
-use super::experiment::Stage;
+use super::experiment::Experiment;
 use super::predictor::Supplied;
 use super::workload::Arrivals;
 use crate::trace::{External, Trace};
@@ -12,31 +12,31 @@ use crate::trace::{External, Trace};
 /// Run times this many times longer or shorter than a model's are another kind of work.
 const UNLIKE_FACTOR: f64 = 10.0;
 
-pub fn of_stage(stage: &Stage, forecasts: bool) -> Vec<String> {
-    let mut warnings = stage.trace.warnings();
-    if let (Arrivals::Recorded, Some(load @ 1.005..)) = (stage.scored.arrivals, stage.offered_load()) {
-        let cpus = (load * stage.setup.machine.cpus as f64 / 0.8).ceil();
+pub fn of_experiment(experiment: &Experiment, forecasts: bool) -> Vec<String> {
+    let mut warnings = experiment.trace.warnings();
+    if let (Arrivals::Recorded, Some(load @ 1.005..)) = (experiment.scored.arrivals, experiment.offered_load()) {
+        let cpus = (load * experiment.setup.machine.cpus as f64 / 0.8).ceil();
         warnings.push(format!(
             "the offered load is {load:.2}, above 1, so the queue only grows; try --load 0.8 or --cpus {cpus}"
         ));
     }
-    warnings.extend(of_forecasts(stage, forecasts));
+    warnings.extend(of_forecasts(experiment, forecasts));
     warnings
 }
 
-pub fn of_forecasts(stage: &Stage, forecasts: bool) -> Vec<String> {
-    let (scored, mut warnings) = (&stage.split.scored, Vec::new());
-    match stage.supplied.filter(|_| forecasts).or(stage.trained_model().map(Supplied::Model)) {
-        Some(Supplied::Model(model)) if stage.supplied.is_some() => {
-            if let seen @ 1.. = scored.iter().filter(|job| model.has_seen(stage.trace.fingerprint(job))).count() {
+pub fn of_forecasts(experiment: &Experiment, forecasts: bool) -> Vec<String> {
+    let (scored, mut warnings) = (&experiment.split.scored, Vec::new());
+    match experiment.supplied.filter(|_| forecasts).or(experiment.trained_model().map(Supplied::Model)) {
+        Some(Supplied::Model(model)) if experiment.supplied.is_some() => {
+            if let seen @ 1.. = scored.iter().filter(|job| model.has_seen(experiment.trace.fingerprint(job))).count() {
                 let all = scored.len();
                 warnings.push(format!(
                     "the model was trained on {seen} of the {all} jobs that it is scored on, which flatters it"
                 ));
             }
-            warnings.extend(unlike(model, stage.trace, scored));
+            warnings.extend(unlike(model, experiment.trace, scored));
         }
-        Some(supplied) => warnings.extend(of_supplied(supplied, stage.trace, scored)),
+        Some(supplied) => warnings.extend(of_supplied(supplied, experiment.trace, scored)),
         None => {}
     }
     warnings

@@ -46,12 +46,12 @@ impl Arrivals {
     }
 }
 
-pub struct Part<'a> {
+pub struct Workload<'a> {
     pub jobs: Cow<'a, [Job]>,
     pub arrivals: Arrivals,
 }
 
-impl<'a> Part<'a> {
+impl<'a> Workload<'a> {
     pub fn new(jobs: Cow<'a, [Job]>, arrivals: Arrivals, cpus: usize, seed: u64) -> Result<Self> {
         let mut jobs = jobs;
         match arrivals {

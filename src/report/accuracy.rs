@@ -7,7 +7,7 @@ use super::comparison;
 use super::format::{JSON_FORMAT, percent, table};
 use crate::analysis::ablation::{Ablation, Unseen, Variant};
 use crate::analysis::accuracy::Score;
-use crate::protocol::experiment::Stage;
+use crate::protocol::experiment::Experiment;
 
 const FIGURES: [&str; 3] = ["log-likelihood", "median error", "in 10–90%"];
 
@@ -47,7 +47,7 @@ fn unseen(unseen: &Unseen) -> String {
     )
 }
 
-pub fn ablation_text(ablation: &Ablation, stage: &Stage) -> String {
+pub fn ablation_text(ablation: &Ablation, experiment: &Experiment) -> String {
     let row = |variant: &Variant| {
         let signed = |reduction: f64| format!("{:+.1}%", -100.0 * reduction);
         let change = variant.change.as_ref();
@@ -63,11 +63,11 @@ pub fn ablation_text(ablation: &Ablation, stage: &Stage) -> String {
     if !ablation.absent.is_empty() {
         notes += &format!("\nNot tried, since no job declares it: {}.", ablation.absent.join(", "));
     }
-    let blocks = [comparison::heading(stage), table(&header, 1, ablation.variants.iter().map(row)), notes];
+    let blocks = [comparison::heading(experiment), table(&header, 1, ablation.variants.iter().map(row)), notes];
     Vec::from_iter(blocks.into_iter().chain(ablation.unseen.as_ref().map(unseen))).join("\n\n")
 }
 
-pub fn ablation_json(ablation: &Ablation, stage: &Stage) -> Value {
+pub fn ablation_json(ablation: &Ablation, experiment: &Experiment) -> Value {
     let variant = |variant: &Variant| {
         let change = variant.change.as_ref();
         json!({
@@ -81,8 +81,8 @@ pub fn ablation_json(ablation: &Ablation, stage: &Stage) -> Value {
     };
     json!({
         "format": JSON_FORMAT,
-        "jobs": stage.scored.jobs.len(),
-        "trained_on": stage.split.training.len(),
+        "jobs": experiment.scored.jobs.len(),
+        "trained_on": experiment.split.training.len(),
         "variants": Value::from_iter(ablation.variants.iter().map(variant)),
         "not_tried": ablation.absent,
         "unseen_programs": ablation.unseen,

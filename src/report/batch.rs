@@ -6,33 +6,33 @@ use turnaround_core::time::{Nanos, readable, seconds};
 
 use super::comparison;
 use super::format::{JSON_FORMAT, count, merged, percent, printable, table};
-use crate::protocol::batch::cluster::{Resource, Site};
-use crate::protocol::batch::experiment::Bench;
-use crate::protocol::batch::scoring::{Comparison, Figures, Gain, Played};
+use crate::protocol::batch::cluster::{Cluster, Resource};
+use crate::protocol::batch::experiment::BatchExperiment;
+use crate::protocol::batch::scoring::{Comparison, Figures, Gain, Replay};
 use crate::protocol::workload::Arrivals;
 
-fn machine(site: &Site) -> String {
-    let amount = site.capacity.amount;
-    match (&site.queue, site.resource) {
-        (Some(_), _) if site.capacity.devices > 0 => {
-            format!("a storage of {amount} and {}", count(site.capacity.devices as usize, "device"))
+fn machine(cluster: &Cluster) -> String {
+    let amount = cluster.capacity.amount;
+    match (&cluster.synthetic, cluster.resource) {
+        (Some(_), _) if cluster.capacity.devices > 0 => {
+            format!("a storage of {amount} and {}", count(cluster.capacity.devices as usize, "device"))
         }
         (Some(_), _) => format!("a storage of {amount}"),
-        (None, Resource::Processors) => format!("{} ({})", count(amount as usize, "processor"), site.origin),
-        (None, Resource::Memory) => format!("{amount} KiB of memory ({})", site.origin),
+        (None, Resource::Processors) => format!("{} ({})", count(amount as usize, "processor"), cluster.origin),
+        (None, Resource::Memory) => format!("{amount} KiB of memory ({})", cluster.origin),
     }
 }
 
-pub fn heading(bench: &Bench) -> String {
-    let (site, stage) = (bench.site, &bench.stage);
-    let jobs = match (&site.queue, stage.scored.arrivals) {
+pub fn heading(experiment: &BatchExperiment) -> String {
+    let (cluster, base) = (experiment.cluster, &experiment.base);
+    let jobs = match (&cluster.synthetic, base.scored.arrivals) {
         (Some((queue, _)), _) => format!(
             "{} an hour for {}",
             count(queue.jobs_per_hour as usize, "job"),
             count(queue.hours as usize, "hour")
         ),
         (None, arrivals) => {
-            let load = bench.offered_load().map_or(0.0, |load| (load * 1e3).round() / 1e3);
+            let load = experiment.offered_load().map_or(0.0, |load| (load * 1e3).round() / 1e3);
             let arrivals = match arrivals {
                 Arrivals::Stretched(_) => Arrivals::Stretched(load),
                 Arrivals::Poisson(_) => Arrivals::Poisson(load),
@@ -40,27 +40,27 @@ pub fn heading(bench: &Bench) -> String {
             };
             format!(
                 "{}, {}",
-                comparison::split(&stage.split),
-                comparison::arrivals(arrivals, bench.offered_load(), bench.scored.jobs.len())
+                comparison::split(&base.split),
+                comparison::arrivals(arrivals, experiment.offered_load(), experiment.scored.jobs.len())
             )
         }
     };
-    format!("{}: {jobs}, on {}", site.trace.source, machine(site))
+    format!("{}: {jobs}, on {}", cluster.trace.source, machine(cluster))
 }
 
-pub fn label(played: &Played) -> String {
+pub fn label(replay: &Replay) -> String {
     let mark = |holds: bool, mark: &'static str| if holds { mark } else { "" };
     format!(
         "{}{}{}",
-        played.label,
-        mark(played.schedule.external, " (external)"),
-        mark(played.schedule.oracle, " (oracle)")
+        replay.label,
+        mark(replay.schedule.external, " (external)"),
+        mark(replay.schedule.oracle, " (oracle)")
     )
 }
 
 pub fn rows(comparison: &Comparison) -> impl Iterator<Item = (String, &Figures)> {
     let recorded = comparison.recorded.iter().map(|figures| ("recorded".to_owned(), figures));
-    comparison.played.iter().map(|played| (label(played), &played.figures)).chain(recorded)
+    comparison.replays.iter().map(|replay| (label(replay), &replay.figures)).chain(recorded)
 }
 
 fn spell(weights: Weights) -> String {
@@ -99,8 +99,8 @@ pub fn losers(gain: &Gain) -> String {
     format!("{} of the jobs wait longer.{}", percent(gain.waits_longer.share), groups.collect::<String>())
 }
 
-pub fn learners(comparison: &Comparison) -> impl Iterator<Item = (&Played, &Taylor)> {
-    let taylors = comparison.played.iter().filter_map(|played| Some((played, played.schedule.taylor.as_ref()?)));
+pub fn learners(comparison: &Comparison) -> impl Iterator<Item = (&Replay, &Taylor)> {
+    let taylors = comparison.replays.iter().filter_map(|replay| Some((replay, replay.schedule.taylor.as_ref()?)));
     taylors.filter(|(_, taylor)| taylor.adaptation.method != Method::Fixed)
 }
 
@@ -111,7 +111,7 @@ pub fn weights_over_time(taylor: &Taylor, most: usize) -> Vec<(Nanos, Weights)> 
     places.into_iter().map(|place| (taylor.history[place].0 - taylor.history[0].0, taylor.history[place].1)).collect()
 }
 
-fn learning(played: &Played, taylor: &Taylor) -> String {
+fn learning(replay: &Replay, taylor: &Taylor) -> String {
     let (times, weights): (Vec<String>, Vec<Weights>) =
         weights_over_time(taylor, 8).into_iter().map(|(time, weights)| (readable(seconds(time)), weights)).unzip();
     let row = |part: usize| {
@@ -121,8 +121,8 @@ fn learning(played: &Played, taylor: &Taylor) -> String {
             .collect()
     };
     let header = Vec::from_iter(["after"].into_iter().chain(times.iter().map(String::as_str)));
-    let mut text = format!("Weights of {}:\n{}", played.label, table(&header, 1, (0..3).map(row)));
-    if let Some(probabilities) = taylor.adaptation.knowledge.probabilities {
+    let mut text = format!("Weights of {}:\n{}", replay.label, table(&header, 1, (0..3).map(row)));
+    if let Some(probabilities) = taylor.adaptation.state.probabilities {
         let row = |(input, chances): (&str, [f64; 5])| {
             [input.to_owned()].into_iter().chain(chances.map(|chance| format!("{chance:.3}"))).collect()
         };
@@ -135,52 +135,52 @@ fn learning(played: &Played, taylor: &Taylor) -> String {
     text
 }
 
-pub fn notes(comparison: &Comparison, bench: &Bench) -> Vec<String> {
-    let site = bench.site;
+pub fn notes(comparison: &Comparison, experiment: &BatchExperiment) -> Vec<String> {
+    let cluster = experiment.cluster;
     let mut notes = comparison::skipped_notes(&comparison.skipped);
     let mut note = |holds: bool, text: String| notes.extend(holds.then_some(text));
     note(
-        !site.trace.skipped.is_empty(),
-        format!("The reader and the filter {}.", site.trace.skipped_rows().unwrap_or_default()),
+        !cluster.trace.skipped.is_empty(),
+        format!("The reader and the filter {}.", cluster.trace.skipped_rows().unwrap_or_default()),
     );
     note(
-        site.cut_to_limit > 0,
-        format!("The run times of {} were cut to their limits.", count(site.cut_to_limit, "job")),
+        cluster.cut_to_limit > 0,
+        format!("The run times of {} were cut to their limits.", count(cluster.cut_to_limit, "job")),
     );
-    note(site.unit_jobs, "No job declares its processors, so each holds one.".to_owned());
+    note(cluster.unit_jobs, "No job declares its processors, so each holds one.".to_owned());
     note(
-        site.queue.is_none() && site.resource == Resource::Memory,
+        cluster.synthetic.is_none() && cluster.resource == Resource::Memory,
         "A job's storage is taken as declared, though a Pro-log's is the measured peak memory.".to_owned(),
     );
     note(
-        bench.forecast_estimates > 0,
+        experiment.forecast_estimates > 0,
         format!(
             "For {} with no requested time, the estimate is the forecast's median.",
-            count(bench.forecast_estimates, "job")
+            count(experiment.forecast_estimates, "job")
         ),
     );
     note(
-        bench.no_estimates.is_some(),
+        experiment.no_estimates.is_some(),
         "Without estimates, a job is on time if it waits no longer than it runs.".to_owned(),
     );
-    for played in &comparison.played {
-        let bounded = played.schedule.taylor.as_ref().map_or(0, |taylor| taylor.bounded);
+    for replay in &comparison.replays {
+        let bounded = replay.schedule.taylor.as_ref().map_or(0, |taylor| taylor.bounded);
         note(
             bounded > 0,
             format!(
                 "{}: in {}, the knapsack took a bounded window of the oldest waiting jobs (--knapsack-window).",
-                played.label,
+                replay.label,
                 count(bounded, "allocation")
             ),
         );
-        let max_wait = played.schedule.max_wait.map(|max_wait| readable(seconds(max_wait)));
+        let max_wait = replay.schedule.max_wait.map(|max_wait| readable(seconds(max_wait)));
         note(
             max_wait.is_some(),
-            format!("{}: a job that has waited over {} goes first.", played.label, max_wait.unwrap_or_default()),
+            format!("{}: a job that has waited over {} goes first.", replay.label, max_wait.unwrap_or_default()),
         );
     }
     note(
-        comparison.played.iter().any(|played| played.schedule.oracle),
+        comparison.replays.iter().any(|replay| replay.schedule.oracle),
         "An oracle is told each job's true run time, which no real scheduler knows.".to_owned(),
     );
     note(
@@ -205,36 +205,39 @@ pub fn cells((label, figures): (String, &Figures)) -> Vec<String> {
     .concat()
 }
 
-pub fn text(comparison: &Comparison, bench: &Bench) -> String {
-    let mut blocks = vec![heading(bench), table(&HEADER, 1, rows(comparison).map(cells))];
-    let classes = &comparison.played[0].figures.classes;
+pub fn text(comparison: &Comparison, experiment: &BatchExperiment) -> String {
+    let mut blocks = vec![heading(experiment), table(&HEADER, 1, rows(comparison).map(cells))];
+    let classes = &comparison.replays[0].figures.classes;
     let header =
         Vec::from_iter(["on time, by class"].into_iter().chain(classes.iter().map(|class| class.class.as_str())));
-    let by_class = |played: &Played| {
-        [label(played)]
+    let by_class = |replay: &Replay| {
+        [label(replay)]
             .into_iter()
-            .chain(played.figures.classes.iter().map(|class| percent(class.on_time_share)))
+            .chain(replay.figures.classes.iter().map(|class| percent(class.on_time_share)))
             .collect()
     };
-    blocks.push(table(&header, 1, comparison.played.iter().map(by_class)));
-    blocks.extend(learners(comparison).map(|(played, taylor)| learning(played, taylor)));
-    blocks.extend(Some(notes(comparison, bench).join("\n")).filter(|notes| !notes.is_empty()));
+    blocks.push(table(&header, 1, comparison.replays.iter().map(by_class)));
+    blocks.extend(learners(comparison).map(|(replay, taylor)| learning(replay, taylor)));
+    blocks.extend(Some(notes(comparison, experiment).join("\n")).filter(|notes| !notes.is_empty()));
     blocks.extend(comparison.gain.as_ref().map(|gain| format!("{}\n{}", verdict(gain), losers(gain))));
     blocks.join("\n\n")
 }
 
 /// One table for several capacities.
-pub fn study(results: &[(&Comparison, &Bench)]) -> String {
+pub fn study(results: &[(&Comparison, &BatchExperiment)]) -> String {
     let mut lines = Vec::new();
-    for (comparison, bench) in results {
-        let leading = [bench.site.capacity.amount, bench.scored.jobs.len() as u64].map(|number| number.to_string());
+    for (comparison, experiment) in results {
+        let leading =
+            [experiment.cluster.capacity.amount, experiment.scored.jobs.len() as u64].map(|number| number.to_string());
         lines.extend(
-            comparison.played.iter().map(|played| [&leading, &cells((label(played), &played.figures))[..]].concat()),
+            comparison.replays.iter().map(|replay| [&leading, &cells((label(replay), &replay.figures))[..]].concat()),
         );
     }
-    let remarks = results.iter().map(|(comparison, bench)| {
-        let remarks =
-            [heading(bench)].into_iter().chain(notes(comparison, bench)).chain(comparison.gain.as_ref().map(verdict));
+    let remarks = results.iter().map(|(comparison, experiment)| {
+        let remarks = [heading(experiment)]
+            .into_iter()
+            .chain(notes(comparison, experiment))
+            .chain(comparison.gain.as_ref().map(verdict));
         Vec::from_iter(remarks).join("\n  ")
     });
     format!(
@@ -244,11 +247,11 @@ pub fn study(results: &[(&Comparison, &Bench)]) -> String {
     )
 }
 
-pub fn json(comparison: &Comparison, bench: &Bench, warnings: &[String]) -> Value {
-    let policy = |played: &Played| {
-        let schedule = &played.schedule;
-        let named = json!({"policy": played.label, "oracle": schedule.oracle, "kind": played.kind, "external": schedule.external});
-        let mut object = merged(named, json!(played.figures));
+pub fn json(comparison: &Comparison, experiment: &BatchExperiment, warnings: &[String]) -> Value {
+    let policy = |replay: &Replay| {
+        let schedule = &replay.schedule;
+        let named = json!({"policy": replay.label, "oracle": schedule.oracle, "kind": replay.kind, "external": schedule.external});
+        let mut object = merged(named, json!(replay.figures));
         if let Some(max_wait) = schedule.max_wait {
             object["overdue_after_s"] = seconds(max_wait).into();
         }
@@ -258,7 +261,7 @@ pub fn json(comparison: &Comparison, bench: &Bench, warnings: &[String]) -> Valu
             let history =
                 Value::from_iter(history.map(|(time, weights)| json!({"time_s": seconds(time), "weights": weights})));
             object = merged(
-                merged(object, json!(taylor.adaptation.knowledge)),
+                merged(object, json!(taylor.adaptation.state)),
                 json!({"weights_over_time": history, "bounded_allocations": taylor.bounded}),
             );
         }
@@ -267,24 +270,24 @@ pub fn json(comparison: &Comparison, bench: &Bench, warnings: &[String]) -> Valu
     let recorded = |figures| {
         merged(json!({"policy": "recorded", "oracle": false, "kind": "recorded", "external": false}), json!(figures))
     };
-    let site = bench.site;
+    let cluster = experiment.cluster;
     json!({
         "format": JSON_FORMAT,
-        "jobs": bench.scored.jobs.len(),
-        "trained_on": bench.stage.split.training.len(),
-        "skipped": site.trace.skipped,
-        "cut_to_limit": site.cut_to_limit,
-        "resource": site.resource,
-        "capacity": site.capacity.amount,
-        "capacity_origin": site.origin,
-        "devices": site.capacity.devices,
-        "arrivals": bench.stage.scored.arrivals.name(),
-        "offered_load": bench.offered_load(),
-        "seed": bench.stage.setup.seed,
-        "policies": Value::from_iter(comparison.played.iter().map(policy).chain(comparison.recorded.iter().map(recorded))),
+        "jobs": experiment.scored.jobs.len(),
+        "trained_on": experiment.base.split.training.len(),
+        "skipped": cluster.trace.skipped,
+        "cut_to_limit": cluster.cut_to_limit,
+        "resource": cluster.resource,
+        "capacity": cluster.capacity.amount,
+        "capacity_origin": cluster.origin,
+        "devices": cluster.capacity.devices,
+        "arrivals": experiment.base.scored.arrivals.name(),
+        "offered_load": experiment.offered_load(),
+        "seed": experiment.base.setup.seed,
+        "policies": Value::from_iter(comparison.replays.iter().map(policy).chain(comparison.recorded.iter().map(recorded))),
         "skipped_policies": comparison::skipped_json(&comparison.skipped),
         "gain": comparison.gain,
-        "notes": notes(comparison, bench),
+        "notes": notes(comparison, experiment),
         "warnings": warnings,
     })
 }

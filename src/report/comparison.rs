@@ -11,8 +11,8 @@ use super::format::{JSON_FORMAT, count, merged, percent, quanta_in_seconds, tabl
 use crate::analysis::accuracy;
 use crate::analysis::accuracy::Score;
 use crate::catalog::cpu::Kind;
-use crate::protocol::compare::{Comparison, Gain, Played};
-use crate::protocol::experiment::Stage;
+use crate::protocol::compare::{Comparison, Gain, Replay};
+use crate::protocol::experiment::Experiment;
 use crate::protocol::split::Split;
 use crate::protocol::workload::Arrivals;
 use crate::saved::mlfq_table;
@@ -40,48 +40,48 @@ pub fn split(split: &Split) -> String {
 }
 
 /// For jobs that hold several processors, which the CPU emulator does not model.
-pub fn width_caveat(stage: &Stage) -> Option<String> {
-    let path = if stage.trace.source == "standard input" { "-" } else { &stage.trace.source };
-    let file =
-        shlex::try_join([path].into_iter().chain(stage.trace.flags.iter().map(String::as_str))).unwrap_or_default();
+pub fn width_caveat(experiment: &Experiment) -> Option<String> {
+    let path = if experiment.trace.source == "standard input" { "-" } else { &experiment.trace.source };
+    let file = shlex::try_join([path].into_iter().chain(experiment.trace.flags.iter().map(String::as_str)))
+        .unwrap_or_default();
     let caveat = format!(
         "This treats each job as one CPU's work. For jobs that hold their processors until they end:\n  turnaround batch {file}"
     );
-    stage.trace.declared.iter().any(|job| job.width > Some(1)).then_some(caveat)
+    experiment.trace.declared.iter().any(|job| job.width > Some(1)).then_some(caveat)
 }
 
-pub fn heading(stage: &Stage) -> String {
-    let (scored, machine) = (split(&stage.split), stage.setup.machine);
-    let arrivals = arrivals(stage.scored.arrivals, stage.offered_load(), stage.scored.jobs.len());
+pub fn heading(experiment: &Experiment) -> String {
+    let (scored, machine) = (split(&experiment.split), experiment.setup.machine);
+    let arrivals = arrivals(experiment.scored.arrivals, experiment.offered_load(), experiment.scored.jobs.len());
     let cost =
         if machine.switch_cost > 0 { format!(", {} a switch", exact(machine.switch_cost)) } else { String::new() };
-    format!("{}: {scored}, {arrivals}, on {}{cost}", stage.trace.source, count(machine.cpus, "CPU"))
+    format!("{}: {scored}, {arrivals}, on {}{cost}", experiment.trace.source, count(machine.cpus, "CPU"))
 }
 
-pub fn label(played: &Played, stage: &Stage) -> String {
-    let mark = match played.kind {
-        Kind::Oracle if played.request.name() != "srpt" => " (oracle)",
-        Kind::Oracle if stage.srpt_is_optimal() => " (oracle, optimum)",
+pub fn label(replay: &Replay, experiment: &Experiment) -> String {
+    let mark = match replay.kind {
+        Kind::Oracle if replay.request.name() != "srpt" => " (oracle)",
+        Kind::Oracle if experiment.srpt_is_optimal() => " (oracle, optimum)",
         Kind::Oracle => " (oracle, reference)",
         Kind::Fixed | Kind::Learned => "",
     };
-    format!("{}{}{mark}", played.request.label, if played.entrant.external { " (external)" } else { "" })
+    format!("{}{}{mark}", replay.request.label, if replay.fitted.external { " (external)" } else { "" })
 }
 
-fn quanta(played: &Played) -> Option<String> {
-    let quanta = played.entrant.quanta.as_ref()?;
+fn quanta(replay: &Replay) -> Option<String> {
+    let quanta = replay.fitted.quanta.as_ref()?;
     let spell = |quantum: &u64| readable(seconds(*quantum));
     let mut text = match quanta.len() {
         ..=QUANTA_LISTED => quanta.iter().map(spell).collect::<Vec<_>>().join(" / "),
         queues => format!("{queues} queues, from {} to {}", spell(quanta.iter().min()?), spell(quanta.iter().max()?)),
     };
-    if let Some(boost) = played.entrant.table.as_ref().and_then(|table| table.boost) {
+    if let Some(boost) = replay.fitted.table.as_ref().and_then(|table| table.boost) {
         text += &format!(", boost every {}", spell(&boost));
     }
-    if played.entrant.dynamic {
+    if replay.fitted.dynamic {
         text += ", at first";
     }
-    Some(format!("  {}: {text}", played.request.label))
+    Some(format!("  {}: {text}", replay.request.label))
 }
 
 pub fn verdict(gain: &Gain) -> String {
@@ -104,22 +104,22 @@ pub fn verdict(gain: &Gain) -> String {
     )
 }
 
-fn external_score(stage: &Stage) -> Option<Score> {
-    accuracy::of_external(stage.external()?, &stage.split.scored)
+fn external_score(experiment: &Experiment) -> Option<Score> {
+    accuracy::of_external(experiment.external()?, &experiment.split.scored)
 }
 
 pub const HEADER: [&str; 7] = ["policy", "mean turnaround", "p99", "slowdown", "response", "switches", "÷ SRPT"];
 
-pub fn cells(played: &Played, comparison: &Comparison, stage: &Stage) -> Vec<String> {
-    let figures = &played.summary;
+pub fn cells(replay: &Replay, comparison: &Comparison, experiment: &Experiment) -> Vec<String> {
+    let figures = &replay.summary;
     vec![
-        label(played, stage),
+        label(replay, experiment),
         readable(figures.means.mean_turnaround_s),
         readable(figures.p99_turnaround_s),
         format!("{:.2}", figures.means.mean_slowdown),
         readable(figures.means.mean_response_s),
         figures.means.switches.to_string(),
-        comparison.over_srpt(played).map_or("-".to_owned(), |ratio| format!("{ratio:.2}")),
+        comparison.over_srpt(replay).map_or("-".to_owned(), |ratio| format!("{ratio:.2}")),
     ]
 }
 
@@ -131,23 +131,23 @@ pub fn skipped_notes(skipped: &[(String, String)]) -> Vec<String> {
     skipped.chunk_by(|a, b| a.1 == b.1).map(note).collect()
 }
 
-pub fn notes(comparison: &Comparison, stage: &Stage) -> Vec<String> {
+pub fn notes(comparison: &Comparison, experiment: &Experiment) -> Vec<String> {
     let mut notes = skipped_notes(&comparison.skipped);
-    if comparison.played.iter().any(|played| played.kind == Kind::Oracle) {
+    if comparison.replays.iter().any(|replay| replay.kind == Kind::Oracle) {
         notes.push("An oracle is told each job's true run time, which no real scheduler knows.".to_owned());
     }
-    if !stage.srpt_is_optimal() && comparison.srpt_mean_turnaround_s.is_some() {
+    if !experiment.srpt_is_optimal() && comparison.srpt_mean_turnaround_s.is_some() {
         notes.push("With I/O, a switch cost or several CPUs, SRPT is a reference that a policy can beat.".to_owned());
     }
     notes
 }
 
-pub fn text(comparison: &Comparison, stage: &Stage) -> String {
+pub fn text(comparison: &Comparison, experiment: &Experiment) -> String {
     let skipped = comparison.skipped.iter().map(|(label, _)| vec![label.clone(), "skipped".to_owned()]);
-    let rows = comparison.played.iter().map(|played| cells(played, comparison, stage)).chain(skipped);
-    let mut blocks = vec![heading(stage), table(&HEADER, 1, rows)];
+    let rows = comparison.replays.iter().map(|replay| cells(replay, comparison, experiment)).chain(skipped);
+    let mut blocks = vec![heading(experiment), table(&HEADER, 1, rows)];
     blocks.extend(comparison.gain.as_ref().map(verdict));
-    blocks.extend(width_caveat(stage));
+    blocks.extend(width_caveat(experiment));
     let gains = &comparison.other_gains;
     let gain =
         |gain: &Gain| vec![gain.policy.clone(), gain.against.clone(), with_interval(gain.reduction, gain.interval)];
@@ -155,18 +155,18 @@ pub fn text(comparison: &Comparison, stage: &Stage) -> String {
         (!gains.is_empty())
             .then(|| table(&["policy", "against", "reduction (95% interval)"], 2, gains.iter().map(gain))),
     );
-    blocks.extend(external_score(stage).map(|score| super::accuracy::text([&score])));
+    blocks.extend(external_score(experiment).map(|score| super::accuracy::text([&score])));
 
-    let mut notes = notes(comparison, stage);
-    let quanta: Vec<String> = comparison.played.iter().filter_map(quanta).collect();
+    let mut notes = notes(comparison, experiment);
+    let quanta: Vec<String> = comparison.replays.iter().filter_map(quanta).collect();
     notes.extend((!quanta.is_empty()).then(|| format!("Quanta, top queue first:\n{}", quanta.join("\n"))));
     blocks.extend((!notes.is_empty()).then(|| notes.join("\n")));
     blocks.join("\n\n")
 }
 
 /// One policy, with every figure.
-pub fn detail(played: &Played, stage: &Stage) -> String {
-    let figures = &played.summary;
+pub fn detail(replay: &Replay, experiment: &Experiment) -> String {
+    let figures = &replay.summary;
     let rows = [
         ("mean turnaround", readable(figures.means.mean_turnaround_s)),
         ("99th percentile", readable(figures.p99_turnaround_s)),
@@ -177,25 +177,26 @@ pub fn detail(played: &Played, stage: &Stage) -> String {
         ("makespan", readable(figures.means.makespan_s)),
         ("switches", figures.means.switches.to_string()),
     ];
-    let figures = table(&["policy", &label(played, stage)], 1, rows.map(|(name, value)| vec![name.to_owned(), value]));
-    let queues = match &played.entrant.table {
+    let figures =
+        table(&["policy", &label(replay, experiment)], 1, rows.map(|(name, value)| vec![name.to_owned(), value]));
+    let queues = match &replay.fitted.table {
         Some(table) => Some(format!("Its table, which mlfq:table=FILE reads:\n{}", mlfq_table::to_toml(table))),
-        None => quanta(played).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
+        None => quanta(replay).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
     };
-    [heading(stage), figures].into_iter().chain(queues).collect::<Vec<_>>().join("\n\n")
+    [heading(experiment), figures].into_iter().chain(queues).collect::<Vec<_>>().join("\n\n")
 }
 
-pub fn json(comparison: &Comparison, stage: &Stage, warnings: &[String]) -> Value {
-    let policy = |played: &Played| {
-        let named = json!({"policy": played.request.label, "oracle": played.entrant.oracle, "kind": played.kind, "external": played.entrant.external});
-        let mut object = merged(named, json!(played.summary));
-        if let Some(ratio) = comparison.over_srpt(played) {
+pub fn json(comparison: &Comparison, experiment: &Experiment, warnings: &[String]) -> Value {
+    let policy = |replay: &Replay| {
+        let named = json!({"policy": replay.request.label, "oracle": replay.fitted.oracle, "kind": replay.kind, "external": replay.fitted.external});
+        let mut object = merged(named, json!(replay.summary));
+        if let Some(ratio) = comparison.over_srpt(replay) {
             object["over_srpt"] = ratio.into();
         }
-        if let Some(quanta) = &played.entrant.quanta {
+        if let Some(quanta) = &replay.fitted.quanta {
             object["quanta_s"] = quanta_in_seconds(quanta);
         }
-        if let Some(table) = &played.entrant.table {
+        if let Some(table) = &replay.fitted.table {
             object["boost_s"] = table.boost.map(seconds).into();
         }
         object
@@ -213,22 +214,22 @@ pub fn json(comparison: &Comparison, stage: &Stage, warnings: &[String]) -> Valu
     };
     json!({
         "format": JSON_FORMAT,
-        "jobs": stage.scored.jobs.len(),
-        "trained_on": stage.split.training.len(),
-        "skipped": stage.trace.skipped,
-        "held_out": stage.split.scored.len(),
-        "arrivals": stage.scored.arrivals.name(),
-        "offered_load": stage.offered_load(),
-        "cpus": stage.setup.machine.cpus,
-        "switch_cost_s": seconds(stage.setup.machine.switch_cost),
-        "seed": stage.setup.seed,
-        "srpt_is_optimal": stage.srpt_is_optimal(),
-        "policies": Value::from_iter(comparison.played.iter().map(policy)),
+        "jobs": experiment.scored.jobs.len(),
+        "trained_on": experiment.split.training.len(),
+        "skipped": experiment.trace.skipped,
+        "held_out": experiment.split.scored.len(),
+        "arrivals": experiment.scored.arrivals.name(),
+        "offered_load": experiment.offered_load(),
+        "cpus": experiment.setup.machine.cpus,
+        "switch_cost_s": seconds(experiment.setup.machine.switch_cost),
+        "seed": experiment.setup.seed,
+        "srpt_is_optimal": experiment.srpt_is_optimal(),
+        "policies": Value::from_iter(comparison.replays.iter().map(policy)),
         "skipped_policies": skipped_json(&comparison.skipped),
         "gain": comparison.gain.as_ref().map(gain),
         "gains": Value::from_iter(comparison.other_gains.iter().map(gain)),
-        "external_accuracy": external_score(stage),
-        "caveat": width_caveat(stage),
+        "external_accuracy": external_score(experiment),
+        "caveat": width_caveat(experiment),
         "warnings": warnings,
     })
 }

@@ -12,7 +12,7 @@ use turnaround_core::time::{readable, seconds};
 use super::format::{JSON_FORMAT, count, merged, percent, printable, quanta_in_seconds, table};
 use crate::live::plan::Findings;
 use crate::live::runner::{Ending, Output};
-use crate::protocol::fitted::Entrant;
+use crate::protocol::fitted::FittedPolicy;
 use crate::trace::commands::Command;
 
 /// Prints each job's output whole, and moves the progress bar. It has a thread of its own, so that a slow reader holds
@@ -80,7 +80,7 @@ pub fn text(findings: &Findings, label: &str) -> String {
 pub fn json(
     findings: &Findings,
     commands: &[Command],
-    (label, entrant): (&str, &Entrant),
+    (label, fitted): (&str, &FittedPolicy),
     trained_on: usize,
     warnings: &[String],
 ) -> Value {
@@ -90,7 +90,7 @@ pub fn json(
     });
     let mut policy =
         merged(merged(json!({"policy": label, "oracle": false}), json!(findings.summary)), emulated.clone());
-    if let Some(quanta) = &entrant.quanta {
+    if let Some(quanta) = &fitted.quanta {
         policy["quanta_s"] = quanta_in_seconds(quanta);
     }
     let failure = |(job, ending): (usize, &Ending)| {

@@ -8,8 +8,8 @@ use super::terminal::{EMPTY_WINDOW, warn};
 use crate::analysis::explain::{Blocker, Explanation, Stay};
 use crate::analysis::slices;
 use crate::analysis::slices::{Slice, Window};
-use crate::protocol::compare::Played;
-use crate::protocol::experiment::Stage;
+use crate::protocol::compare::Replay;
+use crate::protocol::experiment::Experiment;
 
 pub const MOST_JOBS: usize = 40;
 const MOST_SLICES: usize = 150;
@@ -17,10 +17,10 @@ const WIDTH: usize = 100;
 const MOST_LISTED: usize = 30;
 
 /// The unit that the jobs seem to have been typed in.
-fn unit(stage: &Stage) -> (&'static str, Nanos) {
+fn unit(experiment: &Experiment) -> (&'static str, Nanos) {
     let in_whole_seconds =
-        stage.scored.jobs.iter().all(|job| job.run.is_multiple_of(SECOND) && job.arrival.is_multiple_of(SECOND));
-    match stage.mean_run() as Nanos {
+        experiment.scored.jobs.iter().all(|job| job.run.is_multiple_of(SECOND) && job.arrival.is_multiple_of(SECOND));
+    match experiment.mean_run() as Nanos {
         mean if in_whole_seconds || mean >= MINUTE => ("s", SECOND),
         mean if mean < MILLISECOND / 10 => ("us", MICROSECOND),
         _ => ("ms", MILLISECOND),
@@ -28,18 +28,18 @@ fn unit(stage: &Stage) -> (&'static str, Nanos) {
 }
 
 /// One CPU's boxes, each over the time at which it starts. They are not to scale.
-fn lane(slices: &[Slice], stage: &Stage, start: Nanos, spell: impl Fn(Nanos) -> String) -> String {
+fn lane(slices: &[Slice], experiment: &Experiment, start: Nanos, spell: impl Fn(Nanos) -> String) -> String {
     let (mut boxes, mut clock, mut last_job) = (Vec::new(), start, None);
     for slice in slices {
         let switch = if last_job.is_some_and(|last| last != slice.job) {
-            stage.setup.machine.switch_cost.min(slice.from - clock)
+            experiment.setup.machine.switch_cost.min(slice.from - clock)
         } else {
             0
         };
         boxes.extend((clock + switch < slice.from).then(|| ("idle".to_owned(), clock)));
         boxes.extend((switch > 0).then(|| ("switch".to_owned(), slice.from - switch)));
         let queue = slice.queue.map_or(String::new(), |queue| format!(" q{queue}"));
-        boxes.push((printable(&stage.trace.name_of(&stage.scored.jobs[slice.job])) + &queue, slice.from));
+        boxes.push((printable(&experiment.trace.name_of(&experiment.scored.jobs[slice.job])) + &queue, slice.from));
         (clock, last_job) = (slice.to, Some(slice.job));
     }
     let (mut lines, mut names, mut times) = (Vec::new(), String::new(), String::new());
@@ -57,40 +57,40 @@ fn lane(slices: &[Slice], stage: &Stage, start: Nanos, spell: impl Fn(Nanos) -> 
 }
 
 /// The outcome must have kept its responses.
-pub fn text(played: &Played, stage: &Stage, window: Window) -> Result<String> {
-    let ((name, unit), origin) = (unit(stage), slices::origin(stage));
+pub fn text(replay: &Replay, experiment: &Experiment, window: Window) -> Result<String> {
+    let ((name, unit), origin) = (unit(experiment), slices::origin(experiment));
     let spell = |time: Nanos| {
         format!("{:.3}", time as f64 / unit as f64).trim_end_matches('0').trim_end_matches('.').to_owned()
     };
-    let (slices, is_cut) = slices::first_slices(&played.entrant, stage, window, MOST_SLICES)?;
+    let (slices, is_cut) = slices::first_slices(&replay.fitted, experiment, window, MOST_SLICES)?;
     if slices.is_empty() {
         warn(EMPTY_WINDOW);
     }
     let legend = if slices.iter().any(|slice| slice.queue.is_some()) { "; q0 is the top queue" } else { "" };
-    let mut lines = vec![format!("{}, in {name}{legend}:", super::comparison::label(played, stage))];
+    let mut lines = vec![format!("{}, in {name}{legend}:", super::comparison::label(replay, experiment))];
     for cpu in 0..=slices.iter().map(|slice| slice.cpu).max().unwrap_or(0) {
-        lines.extend((stage.setup.machine.cpus > 1).then(|| format!("CPU {cpu}")));
+        lines.extend((experiment.setup.machine.cpus > 1).then(|| format!("CPU {cpu}")));
         lines.push(lane(
             &Vec::from_iter(slices.iter().filter(|slice| slice.cpu == cpu).copied()),
-            stage,
+            experiment,
             window.from,
             spell,
         ));
     }
     lines.extend(is_cut.then(|| "The chart stops here; --window shows a later part, and --timeline all.".to_owned()));
     // Sets follow one another, as in the chart.
-    let mut turnarounds = played.outcome.turnarounds.iter();
-    let set_starts = stage.scored.sets().scan(0, |clock: &mut Nanos, set| {
+    let mut turnarounds = replay.outcome.turnarounds.iter();
+    let set_starts = experiment.scored.sets().scan(0, |clock: &mut Nanos, set| {
         let start = *clock;
         *clock = clock.saturating_add(turnarounds.by_ref().take(set.len()).copied().max()?);
         Some(std::iter::repeat_n(start, set.len()))
     });
     let mut offsets = set_starts.flatten();
-    let rows = stage.scored.jobs.iter().zip(&played.outcome.turnarounds).zip(&played.outcome.responses).map(
+    let rows = experiment.scored.jobs.iter().zip(&replay.outcome.turnarounds).zip(&replay.outcome.responses).map(
         |((job, &turnaround), &response)| {
             let (arrival, wait) =
                 (job.arrival - origin + offsets.next().unwrap_or(0), turnaround - job.run - job.io_count() * job.io);
-            [stage.trace.name_of(job).into_owned()]
+            [experiment.trace.name_of(job).into_owned()]
                 .into_iter()
                 .chain([arrival, job.run, arrival + turnaround, turnaround, wait, response].map(spell))
                 .collect()

@@ -12,14 +12,14 @@ use turnaround_core::time::{MICROSECOND, decimal};
 use super::terminal::{EMPTY_WINDOW, warn};
 use crate::analysis::slices;
 use crate::analysis::slices::{Slice, Window};
-use crate::protocol::batch::experiment::Bench;
+use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::scoring;
 use crate::protocol::compare::Comparison;
-use crate::protocol::experiment::Stage;
+use crate::protocol::experiment::Experiment;
 
 struct Timeline<'a> {
     out: &'a mut dyn Write,
-    stage: &'a Stage<'a>,
+    experiment: &'a Experiment<'a>,
     window: Window,
     lane_name: &'static str,
     process: usize,
@@ -28,8 +28,8 @@ struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    fn new(out: &'a mut dyn Write, stage: &'a Stage<'a>, window: Window, lane_name: &'static str) -> Self {
-        Self { out, stage, window, lane_name, process: 0, named_lanes: BTreeSet::new(), slices: 0 }
+    fn new(out: &'a mut dyn Write, experiment: &'a Experiment<'a>, window: Window, lane_name: &'static str) -> Self {
+        Self { out, experiment, window, lane_name, process: 0, named_lanes: BTreeSet::new(), slices: 0 }
     }
 
     fn start(&mut self, policy: &str) -> io::Result<()> {
@@ -44,7 +44,7 @@ impl<'a> Timeline<'a> {
 
     fn add(&mut self, slice: Slice) -> io::Result<()> {
         let Some(Slice { job, cpu, from, to, queue, .. }) = self.window.clip(slice) else { return Ok(()) };
-        let (pid, trace, job) = (self.process, self.stage.trace, &self.stage.scored.jobs[job]);
+        let (pid, trace, job) = (self.process, self.experiment.trace, &self.experiment.scored.jobs[job]);
         if self.named_lanes.insert(cpu) {
             let name = format!("{} {cpu}", self.lane_name);
             write!(
@@ -70,12 +70,17 @@ impl<'a> Timeline<'a> {
     }
 }
 
-pub fn of_cpus(out: &mut dyn Write, comparison: &Comparison, stage: &Stage, window: Window) -> io::Result<()> {
-    let mut timeline = Timeline::new(out, stage, window, "CPU");
-    for played in &comparison.played {
-        let mut written = timeline.start(&super::comparison::label(played, stage));
+pub fn of_cpus(
+    out: &mut dyn Write,
+    comparison: &Comparison,
+    experiment: &Experiment,
+    window: Window,
+) -> io::Result<()> {
+    let mut timeline = Timeline::new(out, experiment, window, "CPU");
+    for replay in &comparison.replays {
+        let mut written = timeline.start(&super::comparison::label(replay, experiment));
         let add = |slice| written = std::mem::replace(&mut written, Ok(())).and_then(|()| timeline.add(slice));
-        slices::for_each_slice(&played.entrant, stage, add).map_err(io::Error::other)?;
+        slices::for_each_slice(&replay.fitted, experiment, add).map_err(io::Error::other)?;
         written?;
     }
     timeline.finish()
@@ -85,13 +90,14 @@ pub fn of_cpus(out: &mut dyn Write, comparison: &Comparison, stage: &Stage, wind
 pub fn of_batch(
     out: &mut dyn Write,
     comparison: &scoring::Comparison,
-    bench: &Bench,
+    experiment: &BatchExperiment,
     window: Window,
 ) -> io::Result<()> {
-    let (mut timeline, origin) = (Timeline::new(out, &bench.stage, window, "lane"), slices::origin(&bench.stage));
-    for played in &comparison.played {
-        timeline.start(&super::batch::label(played))?;
-        let mut starts = Vec::from_iter(played.schedule.starts.iter().map(|start| start - origin).zip(0usize..));
+    let (mut timeline, origin) =
+        (Timeline::new(out, &experiment.base, window, "lane"), slices::origin(&experiment.base));
+    for replay in &comparison.replays {
+        timeline.start(&super::batch::label(replay))?;
+        let mut starts = Vec::from_iter(replay.schedule.starts.iter().map(|start| start - origin).zip(0usize..));
         starts.sort_unstable();
         let (mut busy, mut free) = (BinaryHeap::new(), BTreeSet::new());
         for (from, job) in starts {
@@ -99,7 +105,7 @@ pub fn of_batch(
                 busy.pop();
                 free.insert(lane);
             }
-            let (cpu, to) = (free.pop_first().unwrap_or(busy.len()), from + bench.scored.jobs[job].run);
+            let (cpu, to) = (free.pop_first().unwrap_or(busy.len()), from + experiment.scored.jobs[job].run);
             busy.push(Reverse((to, cpu)));
             timeline.add(Slice { job, cpu, from, to, queue: None, why: Stop::Finished })?;
         }

@@ -10,7 +10,7 @@ use turnaround_core::forecast::curve::{Curve, Point};
 use turnaround_core::forecast::features::FEATURES;
 use turnaround_core::forecast::history::History;
 use turnaround_core::forecast::memory::Memory;
-use turnaround_core::forecast::network::{Dense, LAYERS, Network, Standards};
+use turnaround_core::forecast::network::{Dense, FeatureScaler, LAYERS, Network};
 use turnaround_core::forecast::{Mixture, Model, Quantiles};
 
 use super::container::{Container, damaged, looks_like_model};
@@ -52,7 +52,7 @@ pub fn to_bytes(model: &Model) -> std::io::Result<Vec<u8>> {
         file.put(&format!("{name}.weight"), Dtype::F32, outputs, layer.weight.as_slice().unwrap_or_default());
         file.put(&format!("{name}.bias"), Dtype::F32, outputs, layer.bias.as_slice().unwrap_or_default());
     }
-    let Standards { least, most, mean, factor } = model.network.standards;
+    let FeatureScaler { least, most, mean, factor } = model.network.scaler;
     file.put("standards", Dtype::F32, FEATURES, [least, most, mean, factor].as_flattened());
     let curves = &model.memory.curves;
     file.put("memory.keys", Dtype::U64, 1, &model.memory.keys);
@@ -93,13 +93,13 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Model, String> {
         if bias.len() == outputs { Ok(Dense { weight, bias }) } else { Err(damaged(name)) }
     };
     let layers = LAYERS.into_iter().map(layer).collect::<Result<Vec<_>, String>>()?;
-    let standards = match file.get("standards")?.as_chunks() {
-        (&[least, most, mean, factor], []) => Standards { least, most, mean, factor },
+    let scaler = match file.get("standards")?.as_chunks() {
+        (&[least, most, mean, factor], []) => FeatureScaler { least, most, mean, factor },
         _ => return Err(damaged("standards")),
     };
     let knots = file.get::<[f32; 2]>("run_times")?.into_iter().map(Into::into).collect();
     Ok(Model {
-        network: Network { layers: layers.try_into().map_err(|_| damaged("layers"))?, standards },
+        network: Network { layers: layers.try_into().map_err(|_| damaged("layers"))?, scaler },
         memory: read_memory(&file)?,
         run_times: Quantiles::from_knots(knots).ok_or_else(|| damaged("run times"))?,
         sample: file.get("sample")?,

@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use turnaround_core::admission::Knowledge;
+use turnaround_core::admission::LearnedState;
 use turnaround_core::error::{Context, Result, fail};
 
 use crate::files;
 
 /// What the adaptive policies have learned, by their names.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Saved {
+pub struct SavedStates {
     format: u32,
     #[serde(flatten)]
-    pub policies: BTreeMap<String, Knowledge>,
+    pub policies: BTreeMap<String, LearnedState>,
 }
 
-impl Saved {
+impl SavedStates {
     const FORMAT: u32 = 1;
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -27,7 +27,7 @@ impl Saved {
         }
         let sums_to_one =
             |row: &[f64]| (row.iter().sum::<f64>() - 1.0).abs() < 1e-6 && row.iter().all(|&share| share >= 0.0);
-        for (name, Knowledge { weights, probabilities }) in &saved.policies {
+        for (name, LearnedState { weights, probabilities }) in &saved.policies {
             if !sums_to_one(weights) || !probabilities.iter().flatten().all(|row| sums_to_one(row)) {
                 fail!("{}: under `{name}`, the weights and each row of probabilities must sum to 1", path.display());
             }
@@ -35,7 +35,7 @@ impl Saved {
         Ok(saved)
     }
 
-    pub fn save(policies: BTreeMap<String, Knowledge>, path: &Path) -> Result<()> {
+    pub fn save(policies: BTreeMap<String, LearnedState>, path: &Path) -> Result<()> {
         let text = toml::to_string(&Self { format: Self::FORMAT, policies }).at(path.display())?;
         files::write_text(path, &text)
     }

@@ -23,7 +23,7 @@ const PATIENCE: usize = 20;
 
 /// What the tasks of one array read.
 #[derive(Serialize, Deserialize)]
-struct Orders {
+struct ArrayTasks {
     inputs: Vec<Input>,
     tasks: Vec<Vec<Unit>>,
 }
@@ -58,17 +58,17 @@ impl Cluster<'_> {
         if limit == 0 {
             fail!("this Slurm allows no job arrays (MaxArraySize is 0)");
         }
-        let orders = Orders {
+        let array = ArrayTasks {
             inputs: inputs.to_vec(),
             tasks: units.chunks(units.len().div_ceil(limit)).map(<[Unit]>::to_vec).collect(),
         };
         let folder = self.store.folder.join("slurm");
         std::fs::create_dir_all(&folder).at(folder.display())?;
-        let [orders_path, script] = ["orders.json", "task.sh"].map(|name| folder.join(name));
-        write_text(&orders_path, &serde_json::to_string(&orders).at(orders_path.display())?)?;
+        let [array_path, script] = ["orders.json", "task.sh"].map(|name| folder.join(name));
+        write_text(&array_path, &serde_json::to_string(&array).at(array_path.display())?)?;
         let program = std::env::current_exe().at("cannot find this program")?;
-        let words = [&program, Path::new("sweep"), &orders_path, Path::new("-o"), &self.store.folder]
-            .map(Path::to_string_lossy);
+        let words =
+            [&program, Path::new("sweep"), &array_path, Path::new("-o"), &self.store.folder].map(Path::to_string_lossy);
         let command = shlex::try_join(words.iter().map(AsRef::as_ref)).at(folder.display())?;
         write_text(
             &script,
@@ -80,7 +80,7 @@ impl Cluster<'_> {
         sbatch.arg(format!("--output={}/%A_%a.log", folder.to_string_lossy().replace('%', "%%"))).args(self.options);
         output(
             sbatch
-                .args([format!("--job-name={}", self.name), format!("--array=0-{}", orders.tasks.len() - 1)])
+                .args([format!("--job-name={}", self.name), format!("--array=0-{}", array.tasks.len() - 1)])
                 .arg(script),
         )
         .map(drop)
@@ -132,10 +132,10 @@ pub fn run(
 }
 
 /// What one task of an array does.
-pub fn run_task(orders: &Path, task: usize, store: &Store) -> Result<()> {
-    let Orders { inputs, tasks } =
-        serde_json::from_slice(&std::fs::read(orders).at(orders.display())?).at(orders.display())?;
-    let Some(units) = tasks.get(task) else { fail!("{}: there is no task {task}", orders.display()) };
+pub fn run_task(array: &Path, task: usize, store: &Store) -> Result<()> {
+    let ArrayTasks { inputs, tasks } =
+        serde_json::from_slice(&std::fs::read(array).at(array.display())?).at(array.display())?;
+    let Some(units) = tasks.get(task) else { fail!("{}: there is no task {task}", array.display()) };
     work::run(units, &inputs, store, &ProgressBar::hidden())
 }
 

@@ -16,17 +16,17 @@ use turnaround_core::time::seconds;
 use super::plan::{Cell, Command, Input, Setting};
 use super::store::Store;
 use crate::catalog::cpu::Request;
-use crate::protocol::batch::cluster::Site;
-use crate::protocol::batch::experiment::Bench;
+use crate::protocol::batch::cluster::Cluster;
+use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::parameters::Parameters;
 use crate::protocol::batch::scoring;
 use crate::protocol::compare;
-use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
-use crate::saved::taylor::Saved;
+use crate::saved::taylor::SavedStates;
 use crate::trace::Trace;
-use crate::train::{Recipe, train};
+use crate::train::{TrainOptions, train};
 use crate::{catalog, saved};
 
 /// Cells of one setting. Without any, it only trains the setting's model.
@@ -67,7 +67,7 @@ pub fn units(cells: &[Cell], inputs: &[Input]) -> Vec<Unit> {
 
 type Shared<T> = Arc<OnceLock<Result<T>>>;
 
-struct Workshop<'a> {
+struct CellRunner<'a> {
     inputs: &'a [Input],
     store: &'a Store,
     progress: &'a ProgressBar,
@@ -78,7 +78,7 @@ struct Workshop<'a> {
 
 /// On as many threads as rayon has. They are not rayon's own, so they may wait for one another.
 pub fn run(units: &[Unit], inputs: &[Input], store: &Store, progress: &ProgressBar) -> Result<()> {
-    let workshop = Workshop {
+    let runner = CellRunner {
         inputs,
         store,
         progress,
@@ -86,7 +86,7 @@ pub fn run(units: &[Unit], inputs: &[Input], store: &Store, progress: &ProgressB
         models: Mutex::default(),
     };
     let queue = Mutex::new(units.iter());
-    let work = || std::iter::from_fn(|| queue.lock().ok()?.next()).try_for_each(|unit| workshop.run(unit));
+    let work = || std::iter::from_fn(|| queue.lock().ok()?.next()).try_for_each(|unit| runner.run(unit));
     std::thread::scope(|scope| {
         let workers = Vec::from_iter((0..rayon::current_num_threads()).map(|_| scope.spawn(work)));
         workers
@@ -95,26 +95,26 @@ pub fn run(units: &[Unit], inputs: &[Input], store: &Store, progress: &ProgressB
     })
 }
 
-impl Workshop<'_> {
+impl CellRunner<'_> {
     /// It fails only if a result cannot be stored.
     fn run(&self, unit: &Unit) -> Result<()> {
-        let played = match unit.setting.command {
+        let replay = match unit.setting.command {
             Command::Compare => self.compare(unit),
             Command::Batch => self.batch(unit),
         };
-        played.unwrap_or_else(|cause| self.each(unit, |_| Err(cause.clone())))
+        replay.unwrap_or_else(|cause| self.each(unit, |_| Err(cause.clone())))
     }
 
-    fn each(&self, unit: &Unit, play: impl Fn(&str) -> Result<[Value; 2]> + Sync) -> Result<()> {
+    fn each(&self, unit: &Unit, evaluate: impl Fn(&str) -> Result<[Value; 2]> + Sync) -> Result<()> {
         unit.cells.par_iter().with_max_len(1).try_for_each(|cell| {
-            let played = play(&cell.policy).or_else(|cause| match cause {
+            let replay = evaluate(&cell.policy).or_else(|cause| match cause {
                 Error::Refused(why) if cell.is_optional => {
                     Ok([json!({"status": "skipped", "error": why}), Value::Null])
                 }
                 other => Err(other),
             });
             let figures =
-                played.map(|parts| parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect());
+                replay.map(|parts| parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect());
             self.progress.inc(1);
             self.store.put(cell, &figures.map_err(|cause| cause.to_string()))
         })
@@ -133,7 +133,7 @@ impl Workshop<'_> {
                 let model = train(
                     trace,
                     &Split::new(trace, setting.holdout).training,
-                    Recipe::new(setting.seed),
+                    TrainOptions::new(setting.seed),
                     &ProgressBar::hidden(),
                 )?;
                 saved::model::save(&model, &path).map(|()| model)
@@ -155,42 +155,48 @@ impl Workshop<'_> {
             switch_cost: setting.switch_cost,
             ..Machine::default()
         };
-        let stage = Stage::new(trace, setup(setting, machine), model.as_deref().map(Supplied::Model))?;
+        let experiment = Experiment::new(trace, setup(setting, machine), model.as_deref().map(Supplied::Model))?;
         let srpt = OnceLock::new();
         Ok(self.each(unit, |policy| {
-            let played = compare::play(&Request::parse(policy)?, &stage, Keep::Turnarounds)?;
+            let replay = compare::evaluate(&Request::parse(policy)?, &experiment, Keep::Turnarounds)?;
             let srpt = srpt.get_or_init(|| {
-                Some(compare::play(&Request::parse("srpt").ok()?, &stage, Keep::Totals).ok()?.outcome.mean_turnaround())
+                Some(
+                    compare::evaluate(&Request::parse("srpt").ok()?, &experiment, Keep::Totals)
+                        .ok()?
+                        .outcome
+                        .mean_turnaround(),
+                )
             });
-            let interval = of_mean_in_blocks(&Vec::from_iter(played.outcome.turnarounds.iter().copied().map(seconds)));
-            let mut about = about(&stage, played.entrant.oracle, "mean_turnaround_s", interval);
-            about["over_srpt"] = srpt.map(|srpt| played.outcome.mean_turnaround() / srpt).into();
-            Ok([about, json!(played.summary)])
+            let interval = of_mean_in_blocks(&Vec::from_iter(replay.outcome.turnarounds.iter().copied().map(seconds)));
+            let mut about = about(&experiment, replay.fitted.oracle, "mean_turnaround_s", interval);
+            about["over_srpt"] = srpt.map(|srpt| replay.outcome.mean_turnaround() / srpt).into();
+            Ok([about, json!(replay.summary)])
         }))
     }
 
     fn batch(&self, unit: &Unit) -> Result<Result<()>> {
-        let (setting, parameters, saved) = (&unit.setting, Parameters::default(), Saved::default());
-        let site = match self.inputs[setting.input].is_built_in() {
-            true => Site::made_up(&parameters, setting.cpus, setting.seed)?,
-            false => Site::of_trace(self.trace(setting)?, setting.resource, setting.cpus)?,
+        let (setting, parameters, saved) = (&unit.setting, Parameters::default(), SavedStates::default());
+        let cluster = match self.inputs[setting.input].is_built_in() {
+            true => Cluster::synthetic(&parameters, setting.cpus, setting.seed)?,
+            false => Cluster::of_trace(self.trace(setting)?, setting.resource, setting.cpus)?,
         };
-        let forecasts = unit.needs_model || site.trace.jobs.iter().any(|job| site.requested(job).is_none());
-        let model = if forecasts && site.queue.is_none() { self.model(setting, &site.trace)? } else { None };
+        let forecasts = unit.needs_model || cluster.trace.jobs.iter().any(|job| cluster.requested(job).is_none());
+        let model = if forecasts && cluster.synthetic.is_none() { self.model(setting, &cluster.trace)? } else { None };
         let supplied = model.as_deref().map(Supplied::Model);
-        let bench = Bench::new(
-            &site,
+        let experiment = BatchExperiment::new(
+            &cluster,
             setup(setting, Machine::default()),
             supplied,
             (&parameters, &saved),
             ProgressBar::hidden(),
         )?;
         Ok(self.each(unit, |policy| {
-            let played = scoring::play(&catalog::batch::Request::parse(policy)?, &bench)?;
-            let interval = of_mean_in_blocks(&bench.costs(&bench.scored.jobs, &played.schedule.starts).to_vec());
-            let mut about = about(&bench.stage, played.schedule.oracle, bench.measure(), interval);
-            about["capacity"] = site.capacity.amount.into();
-            Ok([about, json!(played.figures)])
+            let replay = scoring::evaluate(&catalog::batch::Request::parse(policy)?, &experiment)?;
+            let interval =
+                of_mean_in_blocks(&experiment.costs(&experiment.scored.jobs, &replay.schedule.starts).to_vec());
+            let mut about = about(&experiment.base, replay.schedule.oracle, experiment.measure(), interval);
+            about["capacity"] = cluster.capacity.amount.into();
+            Ok([about, json!(replay.figures)])
         }))
     }
 }
@@ -200,8 +206,8 @@ fn setup(setting: &Setting, machine: Machine) -> Setup {
 }
 
 /// The interval is that of the figure named `measure`.
-fn about(stage: &Stage, oracle: bool, measure: &str, interval: Option<[f64; 2]>) -> Value {
+fn about(experiment: &Experiment, oracle: bool, measure: &str, interval: Option<[f64; 2]>) -> Value {
     let [low, high] = [0, 1].map(|end| interval.map(|interval| interval[end]));
-    let (jobs, trained_on) = (stage.scored.jobs.len(), stage.split.training.len());
+    let (jobs, trained_on) = (experiment.scored.jobs.len(), experiment.split.training.len());
     json!({"oracle": oracle, "jobs": jobs, "trained_on": trained_on, "measure": measure, "low_95": low, "high_95": high})
 }

@@ -2,11 +2,11 @@
 
 use turnaround_core::engine::Job;
 use turnaround_core::forecast::features::{self, FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
-use turnaround_core::forecast::memory::{Lens, Memory, Recall};
-use turnaround_core::forecast::network::{Network, STATE, Standards, State};
+use turnaround_core::forecast::memory::{FeatureConfig, Memory, Recall};
+use turnaround_core::forecast::network::{FeatureScaler, Network, STATE, State};
 use turnaround_core::forecast::{Mixture, log_seconds};
 
-use super::views::News;
+use super::views::JobEvent;
 use crate::trace::Trace;
 
 /// The step that stands for an empty history. Its state is zero.
@@ -37,39 +37,41 @@ impl Examples {
         trace: &Trace,
         jobs: &[Job],
         validation_from: usize,
-        views: &[Vec<News>],
+        views: &[Vec<JobEvent>],
         scale: Scale,
-        lens: &Lens,
+        feature_config: &FeatureConfig,
     ) -> Self {
         let steps = vec![Step { input: [0.0; _], previous: NO_STEP }];
         let mut examples = Self { training: Vec::new(), validation: Vec::new(), steps };
         for view in views {
-            let mut recall = Recall::new(Memory::default(), &trace.declared, lens);
-            let mut tickets = vec![None; jobs.len()];
+            let mut recall = Recall::new(Memory::default(), &trace.declared, feature_config);
+            let mut pending_jobs = vec![None; jobs.len()];
             let mut latest_steps = Vec::new();
-            for &news in view {
-                match news {
-                    News::Arrives(index) => {
-                        let ticket = tickets[index].insert(recall.arrive(jobs[index].known));
+            for &event in view {
+                match event {
+                    JobEvent::Arrives(index) => {
+                        let pending = pending_jobs[index].insert(recall.arrive(jobs[index].known));
                         latest_steps.resize(recall.memory.histories.len(), NO_STEP);
                         let part =
                             if index < validation_from { &mut examples.training } else { &mut examples.validation };
                         part.push(Example {
-                            query: features::query(&recall, ticket, scale),
-                            steps: RECURRENT.map(|level| latest_steps[ticket.profile.histories[level] as usize]),
+                            query: features::query(&recall, pending, scale),
+                            steps: RECURRENT.map(|level| latest_steps[pending.encoded.histories[level] as usize]),
                             log_run: log_seconds(jobs[index].run),
                         });
                     }
-                    News::Finishes(index) => {
-                        let Some(ticket) = tickets[index].take() else { continue };
+                    JobEvent::Finishes(index) => {
+                        let Some(pending) = pending_jobs[index].take() else { continue };
                         let log_run = log_seconds(jobs[index].run);
-                        let inputs = features::steps(&recall, &ticket, log_run, scale);
-                        for (level, input) in RECURRENT.into_iter().zip(inputs).filter(|_| !lens.omitted.recurrence) {
-                            let latest = &mut latest_steps[ticket.profile.histories[level] as usize];
+                        let inputs = features::steps(&recall, &pending, log_run, scale);
+                        for (level, input) in
+                            RECURRENT.into_iter().zip(inputs).filter(|_| !feature_config.omitted.recurrence)
+                        {
+                            let latest = &mut latest_steps[pending.encoded.histories[level] as usize];
                             let previous = std::mem::replace(latest, examples.steps.len() as u32);
                             examples.steps.push(Step { input, previous });
                         }
-                        recall.finish(&ticket, log_run);
+                        recall.finish(&pending, log_run);
                     }
                 }
             }
@@ -88,8 +90,8 @@ impl Examples {
     }
 
     /// A feature that never varied, or was never known, gets no say.
-    pub fn standards(&self) -> Standards {
-        let mut standards = Standards { least: [0.0; _], most: [0.0; _], mean: [0.0; _], factor: [0.0; _] };
+    pub fn scaler(&self) -> FeatureScaler {
+        let mut scaler = FeatureScaler { least: [0.0; _], most: [0.0; _], mean: [0.0; _], factor: [0.0; _] };
         for index in 0..FEATURES {
             let (mut count, mut sum, mut squares, mut least, mut most) = (0.0, 0.0, 0.0, f32::MAX, f32::MIN);
             let stride = self.training.len() / 100_000 + 1;
@@ -105,12 +107,12 @@ impl Examples {
             }
             if least < most {
                 let deviation = (squares / count - (sum / count).powi(2)).max(0.0).sqrt() as f32;
-                (standards.least[index], standards.most[index]) = (least, most);
-                standards.mean[index] = (sum / count) as f32;
-                standards.factor[index] = 1.0 / deviation.max((most - least) / 8.0).max(0.05);
+                (scaler.least[index], scaler.most[index]) = (least, most);
+                scaler.mean[index] = (sum / count) as f32;
+                scaler.factor[index] = 1.0 / deviation.max((most - least) / 8.0).max(0.05);
             }
         }
-        standards
+        scaler
     }
 
     /// The state after every step, under these weights.

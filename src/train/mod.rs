@@ -9,5 +9,5 @@ pub mod sets;
 pub mod views;
 mod weights;
 
-pub use model::{LEAST_JOBS, Recipe, SAMPLE, run_times, train};
+pub use model::{LEAST_JOBS, SAMPLE, TrainOptions, run_times, train};
 pub use weights::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};

@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 use turnaround_core::engine::Job;
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::features::Scale;
-use turnaround_core::forecast::memory::{Lens, Memory};
+use turnaround_core::forecast::memory::{FeatureConfig, Memory};
 use turnaround_core::forecast::network::{Network, State};
 use turnaround_core::forecast::{
     Declares, Description, Distribution, Extra, Forecaster, Guard, Model, Omitted, Quantiles, log_seconds,
@@ -17,7 +17,7 @@ use turnaround_core::time::from_seconds;
 
 use super::examples::{Example, Examples};
 use super::views;
-use super::views::rehearse;
+use super::views::replay_unqueued;
 use super::weights::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING, Weights, fit_weights};
 use crate::trace::Trace;
 
@@ -31,14 +31,14 @@ const ENOUGH_TO_CALIBRATE: usize = 500;
 pub const SAMPLE: usize = 256;
 
 #[derive(Clone, Copy)]
-pub struct Recipe {
+pub struct TrainOptions {
     pub seed: u64,
     pub omitted: Omitted,
     /// Without it the network gives its first guess, from the histories alone, and training takes no time.
     pub fits_weights: bool,
 }
 
-impl Recipe {
+impl TrainOptions {
     pub fn new(seed: u64) -> Self {
         Self { seed, omitted: Omitted::default(), fits_weights: true }
     }
@@ -49,17 +49,17 @@ pub fn run_times(jobs: &[Job]) -> Quantiles {
 }
 
 /// Learns from `all_jobs` alone; the rest of `trace` is never read.
-pub fn train(trace: &Trace, all_jobs: &[Job], recipe: Recipe, progress: &ProgressBar) -> Result<Model> {
+pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &ProgressBar) -> Result<Model> {
     if all_jobs.len() < LEAST_JOBS {
         return Err(Error::Refused(format!(
             "training needs at least {LEAST_JOBS} jobs, and there are {}",
             all_jobs.len()
         )));
     }
-    if recipe.fits_weights && !CAN_FIT_WEIGHTS {
+    if options.fits_weights && !CAN_FIT_WEIGHTS {
         return Err(Error::Refused(format!("{HOW_TO_GET_TRAINING}, or use a saved model")));
     }
-    let mut random = Random::seed_from_u64(recipe.seed);
+    let mut random = Random::seed_from_u64(options.seed);
     let mut jobs = all_jobs[all_jobs.len().saturating_sub(MOST_JOBS)..].to_vec();
     let mut validation_from = jobs.len() - (jobs.len() * VALIDATION_PERCENT).div_ceil(100);
     if !trace.has_arrivals() {
@@ -70,15 +70,15 @@ pub fn train(trace: &Trace, all_jobs: &[Job], recipe: Recipe, progress: &Progres
     }
     let scale = scale_of(&jobs[..validation_from]);
     let mut views = views::all(trace, &jobs, validation_from, &mut random)?;
-    views.truncate(if recipe.fits_weights { usize::MAX } else { 1 });
+    views.truncate(if options.fits_weights { usize::MAX } else { 1 });
     let extras = Extra::fit(&trace.features, jobs.iter().map(|job| trace.declared_by(job)));
-    let lens = Lens { timed: trace.has_arrivals(), omitted: recipe.omitted, extras };
-    let mut examples = Examples::new(trace, &jobs, validation_from, &views, scale, &lens);
-    // The later half of the last view, in which no validation job is heard to finish.
+    let feature_config = FeatureConfig { timed: trace.has_arrivals(), omitted: options.omitted, extras };
+    let mut examples = Examples::new(trace, &jobs, validation_from, &views, scale, &feature_config);
+    // The later half of the last view, in which no validation job finishes.
     let stale = examples.validation[examples.validation.len() - (jobs.len() - validation_from).div_ceil(2)..].to_vec();
     examples.validation.shuffle(&mut random);
 
-    let rounds = if recipe.fits_weights { MOST_ROUNDS } else { 0 };
+    let rounds = if options.fits_weights { MOST_ROUNDS } else { 0 };
     let Weights { validated: network, latest, losses: validation_losses } =
         fit_weights(&examples, validation_from, rounds, trace.has_arrivals(), random, progress);
     let states = examples.states(&network);
@@ -91,7 +91,7 @@ pub fn train(trace: &Trace, all_jobs: &[Job], recipe: Recipe, progress: &Progres
         if trace.has_arrivals() { calibrate(&stale, &network, &states, stale.len()) } else { interval };
     let mut guard = Guard::new(&run_times(all_jobs));
     let judge = |example: &Example| {
-        guard.judge(&guard.outlook(&example.forecast(&network, &states)), from_seconds(example.log_run.exp().into()))
+        guard.judge(&guard.apply(&example.forecast(&network, &states)), from_seconds(example.log_run.exp().into()))
     };
     let advantage = Array1::from_iter(examples.checked().iter().map(judge)).mean().unwrap_or(0.0);
     let mut fingerprints: Vec<u64> = all_jobs.iter().map(|job| trace.fingerprint(job)).collect();
@@ -100,8 +100,8 @@ pub fn train(trace: &Trace, all_jobs: &[Job], recipe: Recipe, progress: &Progres
         description: Description {
             trace: trace.source.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned(),
             trained_on: all_jobs.len(),
-            seed: recipe.seed,
-            lens,
+            seed: options.seed,
+            feature_config,
             scale,
             declares: Declares::of(all_jobs.iter().map(|job| trace.declared_by(job))),
             interval,
@@ -117,7 +117,7 @@ pub fn train(trace: &Trace, all_jobs: &[Job], recipe: Recipe, progress: &Progres
         sets: None,
     };
     let mut forecaster = Forecaster::new(&model, &trace.declared);
-    rehearse(&mut forecaster, trace, all_jobs, |_, _| {});
+    replay_unqueued(&mut forecaster, trace, all_jobs, |_, _| {});
     model.memory = forecaster.into_memory();
     Ok(model)
 }

@@ -5,16 +5,16 @@ use rand::{RngExt, SeedableRng};
 use turnaround_core::engine;
 use turnaround_core::engine::{Job, Keep, Machine};
 use turnaround_core::error::Result;
-use turnaround_core::forecast::sets::{Member, SET, mean_burst, showings};
+use turnaround_core::forecast::sets::{Member, SET, input_sequence, mean_burst};
 use turnaround_core::forecast::{Distribution, Elman, Forecast, Forecaster, Model};
 use turnaround_core::oracle::TrueBursts;
-use turnaround_core::policy::{Deal, Dtq, Rules};
+use turnaround_core::policy::{Dtq, QueueAssignment, Rules};
 use turnaround_core::random::Random;
 use turnaround_core::time::Nanos;
 
-use super::elman::lesson::Lesson;
-use super::elman::{Course, Optimiser, fit};
-use super::views::rehearse;
+use super::elman::sequence::Sequence;
+use super::elman::{ElmanOptions, Optimiser, fit};
+use super::views::replay_unqueued;
 use crate::trace::Trace;
 use crate::workload::mean_io;
 
@@ -52,10 +52,10 @@ fn split<T: Clone>(all: &[T], random: &mut Random) -> [Vec<T>; 2] {
 pub const SHOWN_RULES: Rules = Rules { own_priorities: false, ..Rules::PAPER };
 
 /// Training and validation sets, from different jobs, each with its mean turnaround under `dtq` on true bursts.
-pub fn turnaround_lessons(trace: &Trace, jobs: &[Job], sets: usize, seed: u64) -> Result<[Vec<Lesson>; 2]> {
+pub fn turnaround_sequences(trace: &Trace, jobs: &[Job], sets: usize, seed: u64) -> Result<[Vec<Sequence>; 2]> {
     let mut random = Random::seed_from_u64(seed);
     let [training, validation] = split(jobs, &mut random);
-    let mut lesson = |jobs: &[Job]| {
+    let mut sequence = |jobs: &[Job]| {
         let jobs = draw_set(jobs, &mut random);
         let outcome = engine::replay(
             Dtq::new(TrueBursts, &trace.declared, SHOWN_RULES, None),
@@ -64,23 +64,23 @@ pub fn turnaround_lessons(trace: &Trace, jobs: &[Job], sets: usize, seed: u64) -
             Keep::Totals,
         )?;
         let set = members(trace, &jobs, |job| job.run);
-        Ok(Lesson {
-            inputs: showings(&set),
+        Ok(Sequence {
+            inputs: input_sequence(&set),
             targets: vec![((outcome.mean_turnaround() - mean_io(&jobs)).max(1.0) / mean_burst(&set)).ln()],
         })
     };
-    let training = (0..sets).map(|_| lesson(&training)).collect::<Result<_>>()?;
-    Ok([training, (0..sets.div_ceil(3)).map(|_| lesson(&validation)).collect::<Result<_>>()?])
+    let training = (0..sets).map(|_| sequence(&training)).collect::<Result<_>>()?;
+    Ok([training, (0..sets.div_ceil(3)).map(|_| sequence(&validation)).collect::<Result<_>>()?])
 }
 
 /// A job as the policy would see it, and run times that it might have.
 #[derive(Clone)]
-pub struct Prospect {
+pub struct JobDraws {
     member: Member,
     runs: [Nanos; DRAWS],
 }
 
-impl Prospect {
+impl JobDraws {
     pub fn new(member: Member, forecast: &Forecast) -> Self {
         let runs = std::array::from_fn(|draw| forecast.quantile((draw as f32 + 0.5) / DRAWS as f32));
         Self { member: Member { burst: forecast.quantile(0.5), ..member }, runs }
@@ -88,16 +88,16 @@ impl Prospect {
 }
 
 /// One pass of the search, in which each answer is the quantum with the least turnaround on average over the draws.
-fn proposal_lesson(pool: &[Prospect], size: usize, rules: Rules, random: &mut Random) -> Lesson {
-    let mut jobs: Vec<Prospect> = (0..size).map(|_| pool[random.random_range(0..pool.len())].clone()).collect();
+fn proposal_sequence(pool: &[JobDraws], size: usize, rules: Rules, random: &mut Random) -> Sequence {
+    let mut jobs: Vec<JobDraws> = (0..size).map(|_| pool[random.random_range(0..pool.len())].clone()).collect();
     jobs.sort_by_key(|job| job.member.burst);
     jobs.iter_mut().for_each(|job| job.runs.shuffle(random));
     let set: Vec<Member> = jobs.iter().map(|job| job.member).collect();
-    let mut lesson = Lesson { inputs: Vec::new(), targets: Vec::new() };
-    Deal::new(&set, rules).search(|deal, question| {
-        let mut trial = deal.clone();
+    let mut sequence = Sequence { inputs: Vec::new(), targets: Vec::new() };
+    QueueAssignment::new(&set, rules).search(|assignment, query| {
+        let mut trial = assignment.clone();
         let cost = |output: f64| {
-            trial.quanta[question.queue] = question.as_quantum(output);
+            trial.quanta[query.queue] = query.as_quantum(output);
             (0..DRAWS).map(|draw| trial.mean_turnaround(|job| jobs[job].runs[draw])).sum::<f64>()
         };
         let outputs: Vec<f64> = (-4..=12).map(|step| f64::from(step) / 4.0).collect();
@@ -107,37 +107,37 @@ fn proposal_lesson(pool: &[Prospect], size: usize, rules: Rules, random: &mut Ra
         let weights = costs.iter().map(|cost| (-(cost / least - 1.0) / 0.003).exp());
         let target =
             weights.clone().zip(outputs).map(|(weight, output)| weight * output).sum::<f64>() / weights.sum::<f64>();
-        lesson.inputs.push(question.inputs());
-        lesson.targets.push(target);
-        question.as_quantum(target)
+        sequence.inputs.push(query.inputs());
+        sequence.targets.push(target);
+        query.as_quantum(target)
     });
-    lesson
+    sequence
 }
 
 /// Half its sets are full, and the others of any size, as on a stream.
-pub fn proposer(pool: &[Prospect], rules: Rules, seed: u64) -> Elman {
+pub fn proposer(pool: &[JobDraws], rules: Rules, seed: u64) -> Elman {
     // The network sees nine jobs of a set, so larger sets would cost much and teach little.
     let (most, mut random) = (rules.set.min(3 * SET), Random::seed_from_u64(seed));
     let sets = ANSWERS / rules.queues.min(most);
     let [training, validation] = split(pool, &mut random);
     let [training, validation] = [(training, sets), (validation, sets / 2)].map(|(pool, sets)| {
-        let mut lesson = |number: usize| {
+        let mut sequence = |number: usize| {
             let size = if number.is_multiple_of(2) { most } else { random.random_range(1..=most) };
-            proposal_lesson(&pool, size, rules, &mut random)
+            proposal_sequence(&pool, size, rules, &mut random)
         };
-        Vec::from_iter((0..sets).map(&mut lesson))
+        Vec::from_iter((0..sets).map(&mut sequence))
     });
-    fit(&training, &validation, &Course { epochs: 10, ..Course::new(Optimiser::Lm, seed) }).0
+    fit(&training, &validation, &ElmanOptions { epochs: 10, ..ElmanOptions::new(Optimiser::Lm, seed) }).0
 }
 
-/// The later training jobs, each forecast before the memory has heard of it.
-pub fn rehearsed(model: &Model, trace: &Trace, training: &[Job]) -> Vec<Prospect> {
-    let (amnesiac, mut pool) = (Model { memory: Default::default(), ..model.clone() }, Vec::new());
+/// The later training jobs, each forecast before it enters the memory.
+pub fn forecast_training_jobs(model: &Model, trace: &Trace, training: &[Job]) -> Vec<JobDraws> {
+    let (without_memory, mut pool) = (Model { memory: Default::default(), ..model.clone() }, Vec::new());
     let (mut arrived, every) = (0, training.len().div_ceil(2 * POOL));
-    rehearse(&mut Forecaster::new(&amnesiac, &trace.declared), trace, training, |index, forecast| {
+    replay_unqueued(&mut Forecaster::new(&without_memory, &trace.declared), trace, training, |index, forecast| {
         arrived += 1;
         if arrived > training.len() / 2 && (training.len() - arrived).is_multiple_of(every) {
-            pool.push(Prospect::new(Member::new(1, trace.declared_by(&training[index])), &Forecast::Mixture(forecast)));
+            pool.push(JobDraws::new(Member::new(1, trace.declared_by(&training[index])), &Forecast::Mixture(forecast)));
         }
     });
     pool

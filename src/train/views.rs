@@ -1,6 +1,6 @@
-//! Orders in which a scheduler might hear of the training jobs.
+//! Orders in which a scheduler might see the training jobs arrive and finish.
 //!
-//! A busy machine finishes short jobs first and long ones much later, and `predict` hears of no finish at all. A
+//! A busy machine finishes short jobs first and long ones much later, and `predict` sees no finish at all. A
 //! network trained on one tidy order would be too sure of itself in the others, so it is trained on several.
 
 use rand::seq::SliceRandom;
@@ -17,13 +17,13 @@ use crate::workload::{mean_run, offered_load, stretch};
 
 /// Indices into the jobs.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum News {
+pub enum JobEvent {
     Arrives(usize),
     Finishes(usize),
 }
 
 /// Each job finishes after its own arrival, at the time given.
-fn in_time_order(jobs: &[Job], finish: impl Fn(usize, &Job) -> Nanos) -> Vec<News> {
+fn in_time_order(jobs: &[Job], finish: impl Fn(usize, &Job) -> Nanos) -> Vec<JobEvent> {
     let mut finishes: Vec<(Nanos, usize)> = jobs
         .iter()
         .enumerate()
@@ -31,19 +31,19 @@ fn in_time_order(jobs: &[Job], finish: impl Fn(usize, &Job) -> Nanos) -> Vec<New
         .collect();
     finishes.sort_unstable();
     let mut finishes = finishes.into_iter().peekable();
-    let mut news = Vec::with_capacity(2 * jobs.len());
+    let mut events = Vec::with_capacity(2 * jobs.len());
     for (index, job) in jobs.iter().enumerate() {
         while let Some((_, finished)) = finishes.next_if(|&(time, finished)| time <= job.arrival && finished < index) {
-            news.push(News::Finishes(finished));
+            events.push(JobEvent::Finishes(finished));
         }
-        news.push(News::Arrives(index));
+        events.push(JobEvent::Arrives(index));
     }
-    news.extend(finishes.map(|(_, finished)| News::Finishes(finished)));
-    news
+    events.extend(finishes.map(|(_, finished)| JobEvent::Finishes(finished)));
+    events
 }
 
 /// Every job starts as it arrives; without arrivals, each program and input runs after the one before.
-pub fn unqueued(trace: &Trace, jobs: &[Job]) -> Vec<News> {
+pub fn unqueued(trace: &Trace, jobs: &[Job]) -> Vec<JobEvent> {
     match trace.has_arrivals() {
         true => in_time_order(jobs, |_, job| job.arrival.saturating_add(job.run)),
         false => group_by_group(&repeats(trace, jobs, 0..jobs.len())),
@@ -51,7 +51,7 @@ pub fn unqueued(trace: &Trace, jobs: &[Job]) -> Vec<News> {
 }
 
 /// One CPU at load 0.8 under a blind MLFQ.
-fn congested(jobs: &[Job]) -> Result<Vec<News>> {
+fn congested(jobs: &[Job]) -> Result<Vec<JobEvent>> {
     // Only the order matters, so shrinking the runs keeps a log of centuries within the clock.
     let shrink = offered_load(jobs, 1).unwrap_or(1.0).max(1.0);
     let shrunk = |job: &Job| Job { run: ((job.run as f64 / shrink) as Nanos).max(1), io_every: 0, ..*job };
@@ -63,8 +63,8 @@ fn congested(jobs: &[Job]) -> Result<Vec<News>> {
     Ok(in_time_order(&jobs, |index, job| job.arrival + outcome.turnarounds[index]))
 }
 
-/// News of finishes comes only at the start of each block, and one block starts at `validation_from`.
-fn in_blocks(jobs: &[Job], validation_from: usize) -> Vec<News> {
+/// Jobs finish only at the start of each block, and one block starts at `validation_from`.
+fn in_blocks(jobs: &[Job], validation_from: usize) -> Vec<JobEvent> {
     let length = (jobs.len() - validation_from).max(1);
     let to_next_block = |index: usize| length - (index + length - validation_from % length) % length;
     in_time_order(jobs, |index, _| jobs.get(index + to_next_block(index)).map_or(NEVER, |next| next.arrival))
@@ -78,15 +78,15 @@ fn repeats(trace: &Trace, jobs: &[Job], among: std::ops::Range<usize>) -> Vec<Ve
 }
 
 /// Repeats all arrive before one finishes: a scored job never finds its own input in the memory either.
-fn group_by_group(groups: &[Vec<usize>]) -> Vec<News> {
-    let news = |group: &Vec<usize>| {
-        [News::Arrives, News::Finishes].map(|kind| group.iter().copied().map(kind).collect::<Vec<_>>())
+fn group_by_group(groups: &[Vec<usize>]) -> Vec<JobEvent> {
+    let events = |group: &Vec<usize>| {
+        [JobEvent::Arrives, JobEvent::Finishes].map(|kind| group.iter().copied().map(kind).collect::<Vec<_>>())
     };
-    groups.iter().flat_map(news).flatten().collect()
+    groups.iter().flat_map(events).flatten().collect()
 }
 
 /// In every view, the validation jobs arrive after all the others.
-pub fn all(trace: &Trace, jobs: &[Job], validation_from: usize, random: &mut Random) -> Result<Vec<Vec<News>>> {
+pub fn all(trace: &Trace, jobs: &[Job], validation_from: usize, random: &mut Random) -> Result<Vec<Vec<JobEvent>>> {
     if trace.has_arrivals() {
         return Ok(vec![unqueued(trace, jobs), congested(jobs)?, in_blocks(jobs, validation_from)]);
     }
@@ -99,18 +99,18 @@ pub fn all(trace: &Trace, jobs: &[Job], validation_from: usize, random: &mut Ran
 }
 
 /// Takes the forecaster through `jobs` as if none had to queue, and shows each job's index and its forecast on arrival.
-pub fn rehearse(forecaster: &mut Forecaster, trace: &Trace, jobs: &[Job], mut see: impl FnMut(usize, Mixture)) {
-    let mut tickets = rustc_hash::FxHashMap::default();
-    for news in unqueued(trace, jobs) {
-        match news {
-            News::Arrives(index) => {
-                let ticket = forecaster.arrive(jobs[index].known);
-                see(index, forecaster.forecast(&ticket));
-                tickets.insert(index, ticket);
+pub fn replay_unqueued(forecaster: &mut Forecaster, trace: &Trace, jobs: &[Job], mut see: impl FnMut(usize, Mixture)) {
+    let mut pending_jobs = rustc_hash::FxHashMap::default();
+    for event in unqueued(trace, jobs) {
+        match event {
+            JobEvent::Arrives(index) => {
+                let pending = forecaster.arrive(jobs[index].known);
+                see(index, forecaster.forecast(&pending));
+                pending_jobs.insert(index, pending);
             }
-            News::Finishes(index) => {
-                if let Some(ticket) = tickets.remove(&index) {
-                    forecaster.finish(&ticket, jobs[index].run);
+            JobEvent::Finishes(index) => {
+                if let Some(pending) = pending_jobs.remove(&index) {
+                    forecaster.finish(&pending, jobs[index].run);
                 }
             }
         }

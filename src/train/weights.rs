@@ -3,7 +3,7 @@
 use indicatif::ProgressBar;
 use ndarray::{Array1, Array2};
 use rand::RngExt;
-use turnaround_core::forecast::network::{Dense, LAYERS, Network, Standards};
+use turnaround_core::forecast::network::{Dense, FeatureScaler, LAYERS, Network};
 use turnaround_core::random::Random;
 
 use super::examples::Examples;
@@ -32,7 +32,7 @@ pub fn fit_weights(
     mut random: Random,
     progress: &ProgressBar,
 ) -> Weights {
-    let start = untrained(examples.standards(), &mut random);
+    let start = untrained(examples.scaler(), &mut random);
     #[cfg(feature = "train")]
     let (validated, losses, latest) =
         super::gradients::descend(examples, jobs, start, rounds, catches_up, random, progress);
@@ -43,11 +43,11 @@ pub fn fit_weights(
 }
 
 /// The output layer starts at zero, so the untrained network forecasts the first guess.
-pub fn untrained(standards: Standards, random: &mut Random) -> Network {
+pub fn untrained(scaler: FeatureScaler, random: &mut Random) -> Network {
     let layers = LAYERS.map(|(name, inputs, outputs)| {
         let reach = if name == "head.output" { 0.0 } else { (3.0 / inputs as f32).sqrt() };
         let weight = Array2::from_shape_simple_fn((inputs, outputs), || reach * random.random_range(-1.0..1.0f32));
         Dense { weight, bias: Array1::zeros(outputs) }
     });
-    Network { layers, standards }
+    Network { layers, scaler }
 }

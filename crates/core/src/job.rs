@@ -42,7 +42,7 @@ pub struct Declared {
     pub features: Box<[String]>,
 }
 
-/// A job as a policy meets it.
+/// A job as a policy sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arrival {
     /// When the trace says that it was submitted, before any stretching to a load.

@@ -17,7 +17,7 @@ pub struct Capture {
     pub fault: Option<io::Error>,
     since_look: usize,
     /// It writes too fast to be left until the next look. A slower one is, so that each line does not wake the runner.
-    pub is_gushing: bool,
+    pub is_high_volume: bool,
 }
 
 impl Capture {
@@ -25,7 +25,13 @@ impl Capture {
         let (pipe, writer) = io::pipe()?;
         fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         Ok((
-            Self { pipe, kept: SpooledTempFile::new(MOST_IN_MEMORY), fault: None, since_look: 0, is_gushing: false },
+            Self {
+                pipe,
+                kept: SpooledTempFile::new(MOST_IN_MEMORY),
+                fault: None,
+                since_look: 0,
+                is_high_volume: false,
+            },
             writer,
         ))
     }
@@ -36,7 +42,7 @@ impl Capture {
         for _ in 0..32 {
             let Ok(count) = self.pipe.read(&mut chunk) else { return };
             self.since_look += count;
-            self.is_gushing &= count > 0;
+            self.is_high_volume &= count > 0;
             self.fault = self.kept.write_all(&chunk[..count]).err().or(self.fault.take());
             if count < CHUNK {
                 return;
@@ -46,6 +52,6 @@ impl Capture {
 
     pub fn look(&mut self) {
         self.drain();
-        self.is_gushing = std::mem::take(&mut self.since_look) >= CHUNK;
+        self.is_high_volume = std::mem::take(&mut self.since_look) >= CHUNK;
     }
 }

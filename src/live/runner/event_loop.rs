@@ -9,14 +9,14 @@ use nix::sys::signal::Signal;
 use nix::time::{ClockId, clock_gettime};
 use turnaround_core::error::{Context, Result, fail};
 use turnaround_core::job::Slot;
-use turnaround_core::oracle::Sight;
+use turnaround_core::oracle::JobView;
 use turnaround_core::policy::{Policy, Stop};
 use turnaround_core::time::{MICROSECOND, MILLISECOND, NEVER, Nanos, SECOND};
 
-use super::bell::Bell;
 use super::capture::Capture;
 use super::process::Process;
-use super::task::{Ending, Limits, Measured, Output, Tally, Task};
+use super::signals::SignalWaiter;
+use super::task::{Ending, Limits, Measured, Output, RunRecord, Task};
 use super::tree::Handle;
 use super::watchdog::Watchdog;
 
@@ -65,21 +65,21 @@ struct Runner<'a, P, F> {
     offered: usize,
     /// When jobs were stopped that have not been stopped a second time.
     just_stopped: VecDeque<(Nanos, Slot)>,
-    tally: Tally,
+    record: RunRecord,
     unfinished: usize,
     watchdog: Watchdog,
 }
 
 /// `tasks` are in order of arrival, and the policy is no oracle. `tell` hears of each job that ends.
-pub fn run<P: Policy<Sees: Sight>>(
+pub fn run<P: Policy<Sees: JobView>>(
     policy: P,
     tasks: &[Task],
     limits: Limits,
     unprinted: &AtomicUsize,
     tell: impl FnMut(usize, &Measured, Option<Output>),
-) -> Result<Tally> {
+) -> Result<RunRecord> {
     let cannot = "cannot prepare the run";
-    let mut bell = Bell::new().at(cannot)?;
+    let mut signals = SignalWaiter::new().at(cannot)?;
     let mut runner = Runner {
         policy,
         tasks,
@@ -94,13 +94,13 @@ pub fn run<P: Policy<Sees: Sight>>(
         held: VecDeque::new(),
         offered: 0,
         just_stopped: VecDeque::new(),
-        tally: Tally { jobs: vec![None; tasks.len()], switches: 0, held_back: 0, own_cpu: 0 },
+        record: RunRecord { jobs: vec![None; tasks.len()], switches: 0, held_back: 0, own_cpu: 0 },
         unfinished: 0,
     };
     let (mut arrived, mut next_look) = (0, 0);
-    while !bell.was_interrupted() {
+    while !signals.was_interrupted() {
         let now = runner.now();
-        if bell.take_exits() {
+        if signals.take_exits() {
             runner.reap(now);
         }
         let woken = if now >= next_look { runner.look(now) } else { Vec::new() };
@@ -114,21 +114,21 @@ pub fn run<P: Policy<Sees: Sight>>(
         let wanted = runner.next_look(now);
         next_look = if now >= next_look { wanted } else { next_look.min(wanted) };
         let due = next_look.min(runner.timer()).min(tasks.get(arrived).map_or(NEVER, |task| task.arrival));
-        let gushing = runner.started.values().flat_map(|job| &job.output).filter(|stream| stream.is_gushing);
-        bell.wait(
+        let high_volume = runner.started.values().flat_map(|job| &job.output).filter(|stream| stream.is_high_volume);
+        signals.wait(
             Duration::from_nanos(due.saturating_sub(runner.now()).min(SECOND)),
-            gushing.map(|stream| stream.pipe.as_fd()),
+            high_volume.map(|stream| stream.pipe.as_fd()),
         );
         runner
             .started
             .values_mut()
             .flat_map(|job| &mut job.output)
-            .filter(|stream| stream.is_gushing)
+            .filter(|stream| stream.is_high_volume)
             .for_each(Capture::drain);
     }
     let own_cpu =
         clock_gettime(ClockId::CLOCK_PROCESS_CPUTIME_ID).map_or(0, |time| Duration::from(time).as_nanos() as Nanos);
-    Ok(Tally { own_cpu, jobs: std::mem::take(&mut runner.tally.jobs), ..runner.tally })
+    Ok(RunRecord { own_cpu, jobs: std::mem::take(&mut runner.record.jobs), ..runner.record })
 }
 
 impl<P, F> Runner<'_, P, F> {
@@ -137,14 +137,14 @@ impl<P, F> Runner<'_, P, F> {
     }
 }
 
-impl<P: Policy<Sees: Sight>, F: FnMut(usize, &Measured, Option<Output>)> Runner<'_, P, F> {
+impl<P: Policy<Sees: JobView>, F: FnMut(usize, &Measured, Option<Output>)> Runner<'_, P, F> {
     fn timer(&self) -> Nanos {
         if self.unfinished > 0 { self.policy.timer() } else { NEVER }
     }
 
     /// What the policy has not yet heard of.
     fn used(&self, slot: Slot) -> Nanos {
-        let cpu = self.started.get(&slot).map(|job| job.cpu).or(self.tally.jobs[slot].as_ref().map(|job| job.cpu));
+        let cpu = self.started.get(&slot).map(|job| job.cpu).or(self.record.jobs[slot].as_ref().map(|job| job.cpu));
         cpu.unwrap_or(0) - self.reported[slot]
     }
 
@@ -181,7 +181,7 @@ impl<P: Policy<Sees: Sight>, F: FnMut(usize, &Measured, Option<Output>)> Runner<
             self.started.iter_mut().filter_map(|(&slot, job)| Some((slot, job.ended(now, &mut self.watchdog)?)));
         for (slot, measured) in Vec::from_iter(ended) {
             (self.tell)(slot, &measured, self.started.remove(&slot).map(Process::into_output));
-            self.tally.jobs[slot] = Some(measured);
+            self.record.jobs[slot] = Some(measured);
             match self.states[slot] {
                 State::Running => self.hand_back(slot, Stop::Finished, now),
                 State::Blocked => self.wake(slot, State::Ready, now),
@@ -230,7 +230,7 @@ impl<P: Policy<Sees: Sight>, F: FnMut(usize, &Measured, Option<Output>)> Runner<
         for slot in arriving {
             self.unfinished += 1;
             // Nobody knows the run time, and only an oracle would be shown it.
-            self.policy.arrive(slot, Sight::of(self.tasks[slot].known, NEVER), now);
+            self.policy.arrive(slot, JobView::of(self.tasks[slot].known, NEVER), now);
         }
         woken.iter().for_each(|&slot| self.wake(slot, State::Ready, now));
     }
@@ -247,7 +247,7 @@ impl<P: Policy<Sees: Sight>, F: FnMut(usize, &Measured, Option<Output>)> Runner<
             let Some(turn) = self.policy.pick(now) else { break };
             let (slot, was_offered) = (turn.slot, self.states[turn.slot] == State::Offered);
             self.offered -= usize::from(was_offered);
-            if self.tally.jobs[slot].is_some() {
+            if self.record.jobs[slot].is_some() {
                 self.hand_back(slot, Stop::Finished, now);
             } else if self.started.contains_key(&slot) || self.started.len() + starting.len() < most_started {
                 starting.extend((!self.started.contains_key(&slot)).then_some(slot));
@@ -256,7 +256,7 @@ impl<P: Policy<Sees: Sight>, F: FnMut(usize, &Measured, Option<Output>)> Runner<
             } else {
                 self.hand_back(slot, Stop::Blocked, now);
                 self.states[slot] = State::Held;
-                self.tally.held_back += usize::from(!was_offered);
+                self.record.held_back += usize::from(!was_offered);
                 if was_offered { self.held.push_front(slot) } else { self.held.push_back(slot) }
             }
         }
@@ -269,14 +269,14 @@ impl<P: Policy<Sees: Sight>, F: FnMut(usize, &Measured, Option<Output>)> Runner<
         for (slot, _) in &self.running {
             if let Some(job) = self.started.get_mut(slot).filter(|job| job.is_stopped) {
                 job.resume(now, &mut self.watchdog);
-                self.tally.switches += 1;
+                self.record.switches += 1;
             }
         }
         starting.into_iter().for_each(|slot| self.start(slot, now));
     }
 
     fn start(&mut self, slot: Slot, now: Nanos) {
-        self.tally.switches += 1;
+        self.record.switches += 1;
         match Process::start(self.tasks[slot].command, now, &mut self.watchdog) {
             Ok(job) => _ = self.started.insert(slot, job),
             Err(cause) => {
@@ -292,7 +292,7 @@ impl<P: Policy<Sees: Sight>, F: FnMut(usize, &Measured, Option<Output>)> Runner<
                     peak_kib: None,
                 };
                 (self.tell)(slot, &measured, None);
-                self.tally.jobs[slot] = Some(measured);
+                self.record.jobs[slot] = Some(measured);
                 self.hand_back(slot, Stop::Finished, now);
             }
         }

@@ -4,8 +4,6 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 #[cfg(target_os = "linux")]
-mod bell;
-#[cfg(target_os = "linux")]
 mod capture;
 #[cfg(target_os = "linux")]
 mod event_loop;
@@ -15,6 +13,8 @@ mod event_loop;
 #[cfg(target_os = "linux")]
 mod process;
 #[cfg(target_os = "linux")]
+mod signals;
+#[cfg(target_os = "linux")]
 mod spawn;
 mod task;
 #[cfg(target_os = "linux")]
@@ -23,4 +23,4 @@ mod tree;
 mod watchdog;
 
 pub use event_loop::{check_system, run};
-pub use task::{Ending, Limits, Measured, Output, Tally, Task};
+pub use task::{Ending, Limits, Measured, Output, RunRecord, Task};

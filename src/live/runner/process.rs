@@ -91,7 +91,7 @@ impl Process {
         // One that works in spells too short to be seen still needs its CPU.
         self.output.iter_mut().for_each(Capture::look);
         let is_busy =
-            is_runnable || self.output.iter().any(|stream| stream.is_gushing) || self.cpu - before > elapsed / 2;
+            is_runnable || self.output.iter().any(|stream| stream.is_high_volume) || self.cpu - before > elapsed / 2;
         self.blocks += u64::from(!is_busy && !self.is_blocked);
         self.changed = if self.is_blocked == is_busy { now } else { self.changed };
         self.is_blocked = !is_busy;

@@ -47,7 +47,7 @@ pub struct Measured {
 /// A job's standard output and standard error.
 pub type Output = [tempfile::SpooledTempFile; 2];
 
-pub struct Tally {
+pub struct RunRecord {
     /// By task; `None` for one that an interruption cut off.
     pub jobs: Vec<Option<Measured>>,
     pub switches: u64,

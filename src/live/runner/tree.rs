@@ -38,12 +38,12 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// `meet` sees each process before its children are listed. If it stops the process, the list cannot go stale.
-    pub fn walk(root: Pid, mut meet: impl FnMut(Pid)) -> Self {
+    /// `visit` sees each process before its children are listed. If it stops the process, the list cannot go stale.
+    pub fn walk(root: Pid, mut visit: impl FnMut(Pid)) -> Self {
         let mut tree = Self { members: vec![root], ..Self::default() };
         let mut next = 0;
         while let Some(&pid) = tree.members.get(next) {
-            meet(pid);
+            visit(pid);
             // Most processes have one thread, and need no listing.
             if tree.read_thread(pid, pid.as_raw()) > 1 {
                 let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();

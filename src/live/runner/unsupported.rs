@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use turnaround_core::error::{Result, fail};
 use turnaround_core::policy::Policy;
 
-use super::task::{Limits, Measured, Output, Tally, Task};
+use super::task::{Limits, Measured, Output, RunRecord, Task};
 
 pub fn check_system() -> Result<()> {
     fail!("`run` needs Linux, whose /proc tells a job's descendants; on Windows, use WSL")
@@ -17,6 +17,6 @@ pub fn run(
     _: Limits,
     _: &AtomicUsize,
     _: impl FnMut(usize, &Measured, Option<Output>),
-) -> Result<Tally> {
+) -> Result<RunRecord> {
     check_system().map(|()| unreachable!())
 }

@@ -23,7 +23,7 @@ pub enum Resource {
     Memory,
 }
 
-pub struct Site {
+pub struct Cluster {
     /// The jobs that can run. A run time includes I/O, and is cut to the job's limit.
     pub trace: Trace,
     pub resource: Resource,
@@ -34,7 +34,7 @@ pub struct Site {
     pub limited: bool,
     pub cut_to_limit: usize,
     /// For made-up jobs: their rules, and each one's devices by row.
-    pub queue: Option<(JobQueue, Vec<u32>)>,
+    pub synthetic: Option<(JobQueue, Vec<u32>)>,
     /// Whether no job says what it needs, so that each is taken to need 1.
     pub unit_jobs: bool,
 }
@@ -64,15 +64,15 @@ fn peak_use(trace: &Trace, need: impl Fn(&Job) -> Option<u64>) -> Option<u64> {
     held.max()?.try_into().ok()
 }
 
-impl Site {
-    pub fn made_up(parameters: &Parameters, capacity: Option<u64>, seed: u64) -> Result<Self> {
-        let queue = parameters.job_queue();
-        let (trace, mut devices) = queue.draw(seed)?;
+impl Cluster {
+    pub fn synthetic(parameters: &Parameters, capacity: Option<u64>, seed: u64) -> Result<Self> {
+        let rules = parameters.job_queue();
+        let (trace, mut devices) = rules.draw(seed)?;
         if parameters.devices.is_none() {
             devices.fill(0);
         }
         let capacity = Need { amount: capacity.unwrap_or(700), devices: parameters.devices.unwrap_or(0) };
-        let queue = Some((queue, devices));
+        let synthetic = Some((rules, devices));
         Self {
             trace,
             resource: Resource::Memory,
@@ -80,7 +80,7 @@ impl Site {
             origin: "",
             limited: false,
             cut_to_limit: 0,
-            queue,
+            synthetic,
             unit_jobs: false,
         }
         .filtered()
@@ -112,14 +112,14 @@ impl Site {
             2 * trace.jobs.iter().filter(|job| trace.declared_by(job).requested.is_some_and(|time| time > 0)).count()
                 >= trace.jobs.len();
         let capacity = Need { amount, devices: 0 };
-        Self { trace: trace.clone(), resource, capacity, origin, limited, cut_to_limit: 0, queue: None, unit_jobs }
+        Self { trace: trace.clone(), resource, capacity, origin, limited, cut_to_limit: 0, synthetic: None, unit_jobs }
             .filtered()
     }
 
     /// 0 where it is unknown.
     pub fn need(&self, job: &Job) -> Need {
         let amount = amount(self.trace.declared_by(job), self.resource).unwrap_or(self.unit_jobs.into());
-        Need { amount, devices: self.queue.as_ref().map_or(0, |(_, devices)| devices[job.known.row as usize]) }
+        Need { amount, devices: self.synthetic.as_ref().map_or(0, |(_, devices)| devices[job.known.row as usize]) }
     }
 
     pub fn requested(&self, job: &Job) -> Option<Nanos> {

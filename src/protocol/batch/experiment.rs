@@ -1,39 +1,39 @@
-//! A site's jobs, split and ready for replays.
+//! A cluster's jobs, split and ready for replays.
 
 use indicatif::ProgressBar;
 use ndarray::Array1;
-use turnaround_core::admission::{Admission, Ask, Scale};
+use turnaround_core::admission::{Admission, ResourceRequest, Scale};
 use turnaround_core::engine::{Job, batch};
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::Distribution;
 use turnaround_core::metrics::quantile;
-use turnaround_core::oracle::Sight;
+use turnaround_core::oracle::JobView;
 use turnaround_core::time::{HOUR, MINUTE, NEVER, Nanos, SECOND};
 
-use super::cluster::Site;
+use super::cluster::Cluster;
 use super::parameters::Parameters;
-use crate::protocol::experiment::{Setup, Stage};
+use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
-use crate::protocol::workload::{Arrivals, Part};
-use crate::saved::taylor::Saved;
+use crate::protocol::workload::{Arrivals, Workload};
+use crate::saved::taylor::SavedStates;
 
 /// Bounded slowdown counts no job as shorter than this.
 pub const SHORTEST: Nanos = 10 * SECOND;
 
 /// Jobs, and what each asks for.
 #[derive(Default)]
-pub struct Queue {
+pub struct BatchJobs {
     pub jobs: Vec<Job>,
-    pub asks: Vec<Ask>,
+    pub requests: Vec<ResourceRequest>,
 }
 
-pub struct Bench<'a> {
-    pub site: &'a Site,
-    pub stage: Stage<'a>,
+pub struct BatchExperiment<'a> {
+    pub cluster: &'a Cluster,
+    pub base: Experiment<'a>,
     pub parameters: &'a Parameters,
-    pub saved: &'a Saved,
-    pub scored: Queue,
+    pub saved: &'a SavedStates,
+    pub scored: BatchJobs,
     pub scale: Scale,
     /// Why some jobs have no estimate, if so.
     pub no_estimates: Option<Error>,
@@ -43,22 +43,22 @@ pub struct Bench<'a> {
     load: Option<f64>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> BatchExperiment<'a> {
     pub fn new(
-        site: &'a Site,
+        cluster: &'a Cluster,
         setup: Setup,
         supplied: Option<Supplied<'a>>,
-        (parameters, saved): (&'a Parameters, &'a Saved),
+        (parameters, saved): (&'a Parameters, &'a SavedStates),
         progress: ProgressBar,
     ) -> Result<Self> {
-        let split = Split::new(&site.trace, if site.queue.is_some() { 0.0 } else { setup.holdout });
-        let load = setup.load.map(|load| as_one_cpu(site, &split.scored, load));
-        let mut stage = Stage::with_split(&site.trace, split, Setup { load, ..setup }, supplied)?;
-        stage.progress = progress;
+        let split = Split::new(&cluster.trace, if cluster.synthetic.is_some() { 0.0 } else { setup.holdout });
+        let load = setup.load.map(|load| as_one_cpu(cluster, &split.scored, load));
+        let mut base = Experiment::with_split(&cluster.trace, split, Setup { load, ..setup }, supplied)?;
+        base.progress = progress;
         let (scored, scale) = Default::default();
-        let mut bench = Self {
-            site,
-            stage,
+        let mut experiment = Self {
+            cluster,
+            base,
             parameters,
             saved,
             scored,
@@ -67,73 +67,88 @@ impl<'a> Bench<'a> {
             forecast_estimates: 0,
             load: setup.load,
         };
-        let jobs = bench.stage.scored.jobs.to_vec();
-        bench.scored = match bench.queue(jobs.clone()) {
+        let jobs = experiment.base.scored.jobs.to_vec();
+        experiment.scored = match experiment.queue(jobs.clone()) {
             Err(Error::Refused(why)) => {
-                bench.no_estimates =
+                experiment.no_estimates =
                     Some(Error::Refused(format!("jobs request no time, so a forecast must stand in; {why}")));
-                bench.queue_with(jobs, |_| NEVER)
+                experiment.queue_with(jobs, |_| NEVER)
             }
             queue => queue?,
         };
-        bench.forecast_estimates = bench
+        experiment.forecast_estimates = experiment
             .scored
             .jobs
             .iter()
-            .filter(|job| bench.no_estimates.is_none() && site.requested(job).is_none())
+            .filter(|job| experiment.no_estimates.is_none() && cluster.requested(job).is_none())
             .count();
-        let from_training = site.queue.is_none() && !bench.stage.split.training.is_empty();
-        bench.scale = if from_training { bench.scale_of(&bench.rehearsal()?) } else { bench.scale_of(&bench.scored) };
-        Ok(bench)
+        let from_training = cluster.synthetic.is_none() && !experiment.base.split.training.is_empty();
+        experiment.scale = if from_training {
+            experiment.scale_of(&experiment.tuning_jobs()?)
+        } else {
+            experiment.scale_of(&experiment.scored)
+        };
+        Ok(experiment)
     }
 
-    fn queue(&self, jobs: Vec<Job>) -> Result<Queue> {
-        if jobs.iter().all(|job| self.site.requested(job).is_some()) {
+    fn queue(&self, jobs: Vec<Job>) -> Result<BatchJobs> {
+        if jobs.iter().all(|job| self.cluster.requested(job).is_some()) {
             return Ok(self.queue_with(jobs, |_| NEVER));
         }
-        let predictor = self.stage.predictor()?;
-        let forecasts = predictor.forecasts(self.stage.trace, &jobs);
+        let predictor = self.base.predictor()?;
+        let forecasts = predictor.forecasts(self.base.trace, &jobs);
         Ok(self.queue_with(jobs, |job| {
             forecasts[job.known.row as usize].as_ref().unwrap_or(&predictor.fallback).quantile(0.5)
         }))
     }
 
-    fn queue_with(&self, jobs: Vec<Job>, forecast: impl Fn(&Job) -> Nanos) -> Queue {
-        let ask = |(id, job): (usize, &Job)| {
-            let estimate = self.site.requested(job).unwrap_or_else(|| forecast(job));
-            Ask { id, submitted: job.arrival, need: self.site.need(job), estimate, limit: self.site.limit(job) }
+    fn queue_with(&self, jobs: Vec<Job>, forecast: impl Fn(&Job) -> Nanos) -> BatchJobs {
+        let request = |(id, job): (usize, &Job)| {
+            let estimate = self.cluster.requested(job).unwrap_or_else(|| forecast(job));
+            ResourceRequest {
+                id,
+                submitted: job.arrival,
+                need: self.cluster.need(job),
+                estimate,
+                limit: self.cluster.limit(job),
+            }
         };
-        Queue { asks: jobs.iter().enumerate().map(ask).collect(), jobs }
+        BatchJobs { requests: jobs.iter().enumerate().map(request).collect(), jobs }
     }
 
     /// What policies are tuned on: the latest training jobs, or another draw of made-up ones.
-    pub fn rehearsal(&self) -> Result<Queue> {
+    pub fn tuning_jobs(&self) -> Result<BatchJobs> {
         const MOST: usize = 30_000;
-        let seed = !self.stage.setup.seed;
-        if self.site.queue.is_some() {
-            let other = Site::made_up(self.parameters, Some(self.site.capacity.amount), seed)?;
-            let mut queue =
-                Bench::new(&other, self.stage.setup, None, (self.parameters, self.saved), ProgressBar::hidden())?
-                    .scored;
+        let seed = !self.base.setup.seed;
+        if self.cluster.synthetic.is_some() {
+            let other = Cluster::synthetic(self.parameters, Some(self.cluster.capacity.amount), seed)?;
+            let mut queue = BatchExperiment::new(
+                &other,
+                self.base.setup,
+                None,
+                (self.parameters, self.saved),
+                ProgressBar::hidden(),
+            )?
+            .scored;
             queue.jobs.truncate(MOST);
             return Ok(queue);
         }
-        let training = self.stage.training("use --holdout 0.3 on 50 jobs or more")?;
+        let training = self.base.training("use --holdout 0.3 on 50 jobs or more")?;
         let latest = &training[training.len().saturating_sub(MOST)..];
-        let load = self.load.map(|load| as_one_cpu(self.site, latest, load));
-        let arrivals = Arrivals::choose(self.site.trace.has_arrivals(), load, None);
-        self.queue(Part::new(latest.into(), arrivals, 1, seed)?.jobs.into_owned())
+        let load = self.load.map(|load| as_one_cpu(self.cluster, latest, load));
+        let arrivals = Arrivals::choose(self.cluster.trace.has_arrivals(), load, None);
+        self.queue(Workload::new(latest.into(), arrivals, 1, seed)?.jobs.into_owned())
     }
 
-    pub fn replay(&self, policy: &mut impl Admission<Sees: Sight>, queue: &Queue) -> Result<Vec<Nanos>> {
-        batch::replay(policy, &queue.jobs, &queue.asks, self.site.capacity)
+    pub fn replay(&self, policy: &mut impl Admission<Sees: JobView>, queue: &BatchJobs) -> Result<Vec<Nanos>> {
+        batch::replay(policy, &queue.jobs, &queue.requests, self.cluster.capacity)
     }
 
     /// From what the jobs ask for, which holds no run time.
-    fn scale_of(&self, queue: &Queue) -> Scale {
+    fn scale_of(&self, queue: &BatchJobs) -> Scale {
         let (mut amounts, mut estimates): (Vec<u64>, Vec<Nanos>) =
-            queue.asks.iter().map(|ask| (ask.need.amount, ask.estimate)).unzip();
-        let scale = match &self.site.queue {
+            queue.requests.iter().map(|request| (request.need.amount, request.estimate)).unzip();
+        let scale = match &self.cluster.synthetic {
             Some((rules, _)) => {
                 let most = rules
                     .classes
@@ -161,7 +176,7 @@ impl<'a> Bench<'a> {
 
     /// Slowdown that is bounded at ten seconds says nothing of shorter jobs, and Taylor's measure is time.
     pub fn judges_slowdown(&self) -> bool {
-        self.site.queue.is_none() && self.stage.mean_run() > 10.0 * SHORTEST as f64
+        self.cluster.synthetic.is_none() && self.base.mean_run() > 10.0 * SHORTEST as f64
     }
 
     /// The key of the figure that policies are judged by.
@@ -181,7 +196,7 @@ impl<'a> Bench<'a> {
 
     /// The share of the machine that the scored jobs would fill between their first arrival and their last.
     pub fn offered_load(&self) -> Option<f64> {
-        self.stage.offered_load().map(|load| load / as_one_cpu(self.site, &self.scored.jobs, 1.0))
+        self.base.offered_load().map(|load| load / as_one_cpu(self.cluster, &self.scored.jobs, 1.0))
     }
 }
 
@@ -190,11 +205,11 @@ pub fn bounded_slowdown(wait: Nanos, run: Nanos) -> f64 {
 }
 
 /// Size × run time, summed.
-pub fn work(site: &Site, jobs: &[Job]) -> f64 {
-    jobs.iter().map(|job| site.need(job).amount as f64 * job.run as f64).sum()
+pub fn work(cluster: &Cluster, jobs: &[Job]) -> f64 {
+    jobs.iter().map(|job| cluster.need(job).amount as f64 * job.run as f64).sum()
 }
 
 /// The load on one CPU of jobs that put `load` on the machine.
-fn as_one_cpu(site: &Site, jobs: &[Job], load: f64) -> f64 {
-    load * site.capacity.amount as f64 * jobs.iter().map(|job| job.run as f64).sum::<f64>() / work(site, jobs)
+fn as_one_cpu(cluster: &Cluster, jobs: &[Job], load: f64) -> f64 {
+    load * cluster.capacity.amount as f64 * jobs.iter().map(|job| job.run as f64).sum::<f64>() / work(cluster, jobs)
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use turnaround_core::time::{HOUR, MINUTE, Nanos, readable, seconds};
 
 use super::cluster::Resource;
-use super::experiment::Bench;
+use super::experiment::BatchExperiment;
 
 /// A group is named if its mean wait grows by this factor.
 const NOTICEABLE: f64 = 1.05;
@@ -59,14 +59,14 @@ impl Key<'_> {
 
 impl Losers {
     /// From each scored job's wait under two policies.
-    pub fn of(bench: &Bench, ours: &[Nanos], theirs: &[Nanos]) -> Self {
+    pub fn of(experiment: &BatchExperiment, ours: &[Nanos], theirs: &[Nanos]) -> Self {
         let mut sums = BTreeMap::<Key, (usize, f64, f64)>::new();
-        for (index, job) in bench.scored.jobs.iter().enumerate() {
-            let declared = bench.site.trace.declared_by(job);
-            let keys = match bench.site.queue {
+        for (index, job) in experiment.scored.jobs.iter().enumerate() {
+            let declared = experiment.cluster.trace.declared_by(job);
+            let keys = match experiment.cluster.synthetic {
                 Some(_) => [Some(Key::Class(&declared.program)), None, None],
                 None => [
-                    Some(Key::Size(bench.scored.asks[index].need.amount.ilog(8))),
+                    Some(Key::Size(experiment.scored.requests[index].need.amount.ilog(8))),
                     Some(Key::Length(LENGTHS.partition_point(|&least| least <= job.run) - 1)),
                     (!declared.user.is_empty()).then_some(Key::User(&declared.user)),
                 ],
@@ -79,7 +79,7 @@ impl Losers {
         let mut losers = Vec::from_iter(sums.into_iter().filter(|(_, sum)| sum.1 > NOTICEABLE * sum.2));
         losers.sort_by(|(_, a), (_, b)| (b.1 - b.2).total_cmp(&(a.1 - a.2)));
         let group = |(key, (jobs, ours, theirs)): (Key, (usize, f64, f64))| Group {
-            group: key.name(bench.site.resource),
+            group: key.name(experiment.cluster.resource),
             jobs,
             mean_wait_s: ours / jobs as f64,
             against_mean_wait_s: theirs / jobs as f64,

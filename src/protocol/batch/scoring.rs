@@ -6,7 +6,7 @@ use turnaround_core::error::Result;
 use turnaround_core::metrics::{Summary, interval};
 use turnaround_core::time::{Nanos, seconds};
 
-use super::experiment::{Bench, bounded_slowdown, work};
+use super::experiment::{BatchExperiment, bounded_slowdown, work};
 use super::losers::Losers;
 use crate::catalog::batch::{Request, Schedule};
 use crate::catalog::cpu::Kind;
@@ -34,7 +34,7 @@ pub struct ClassFigures {
     pub on_time_share: f64,
 }
 
-pub struct Played {
+pub struct Replay {
     pub label: String,
     pub name: &'static str,
     pub kind: Kind,
@@ -57,7 +57,7 @@ pub struct Gain {
 }
 
 pub struct Comparison {
-    pub played: Vec<Played>,
+    pub replays: Vec<Replay>,
     /// Labels, with the reason.
     pub skipped: Vec<(String, String)>,
     /// What happened on the real machine.
@@ -66,16 +66,16 @@ pub struct Comparison {
 }
 
 /// `chosen` are indices into the scored jobs, and go with `starts`.
-fn measure(bench: &Bench, chosen: &[usize], starts: &[Nanos]) -> (Outcome, Figures) {
-    let jobs: Vec<Job> = chosen.iter().map(|&index| bench.scored.jobs[index]).collect();
+fn measure(experiment: &BatchExperiment, chosen: &[usize], starts: &[Nanos]) -> (Outcome, Figures) {
+    let jobs: Vec<Job> = chosen.iter().map(|&index| experiment.scored.jobs[index]).collect();
     let outcome =
         batch::outcome(&jobs, jobs.iter().zip(starts).map(|(job, &start)| [start, start.saturating_add(job.run)]));
     let mut classes = std::collections::BTreeMap::<&str, [usize; 2]>::new();
     for ((job, &index), &wait) in jobs.iter().zip(chosen).zip(&outcome.responses) {
-        let ask = &bench.scored.asks[index];
-        let estimate = if bench.no_estimates.is_some() { job.run } else { ask.estimate };
-        let class = match (ask.need.amount > bench.scale.large, ask.estimate > bench.scale.long) {
-            _ if bench.site.queue.is_some() => &bench.site.trace.declared_by(job).program,
+        let request = &experiment.scored.requests[index];
+        let estimate = if experiment.no_estimates.is_some() { job.run } else { request.estimate };
+        let class = match (request.need.amount > experiment.scale.large, request.estimate > experiment.scale.long) {
+            _ if experiment.cluster.synthetic.is_some() => &experiment.cluster.trace.declared_by(job).program,
             (false, false) => "small, short",
             (false, true) => "small, long",
             (true, false) => "large, short",
@@ -95,61 +95,69 @@ fn measure(bench: &Bench, chosen: &[usize], starts: &[Nanos]) -> (Outcome, Figur
         mean_bounded_slowdown: slowdowns.sum::<f64>() / jobs.len() as f64,
         max_wait_s: seconds(outcome.responses.iter().copied().max().unwrap_or(0)),
         on_time_share: classes.values().map(|counts| counts[1]).sum::<usize>() as f64 / jobs.len() as f64,
-        utilisation: work(bench.site, &jobs) / bench.site.capacity.amount as f64 / outcome.makespan as f64,
+        utilisation: work(experiment.cluster, &jobs)
+            / experiment.cluster.capacity.amount as f64
+            / outcome.makespan as f64,
         classes: classes.into_iter().map(class).collect(),
     };
     (outcome, figures)
 }
 
-pub fn play(request: &Request, bench: &Bench) -> Result<Played> {
-    let (kind, schedule) = request.play(bench)?;
-    let (outcome, figures) = measure(bench, &Vec::from_iter(0..schedule.starts.len()), &schedule.starts);
-    Ok(Played { label: request.label.clone(), name: request.name(), kind, schedule, outcome, figures })
+pub fn evaluate(request: &Request, experiment: &BatchExperiment) -> Result<Replay> {
+    let (kind, schedule) = request.evaluate(experiment)?;
+    let (outcome, figures) = measure(experiment, &Vec::from_iter(0..schedule.starts.len()), &schedule.starts);
+    Ok(Replay { label: request.label.clone(), name: request.name(), kind, schedule, outcome, figures })
 }
 
 /// Only where arrivals stand as they were, and most jobs have a recorded wait.
-fn recorded(bench: &Bench) -> Option<Figures> {
-    let start =
-        |(index, job): (usize, &Job)| Some((index, job.arrival.saturating_add(bench.site.trace.recorded_wait(job)?)));
-    let (chosen, starts): (Vec<usize>, Vec<Nanos>) = bench.scored.jobs.iter().enumerate().filter_map(start).unzip();
-    let is_as_recorded = matches!(bench.stage.scored.arrivals, Arrivals::Recorded | Arrivals::AllAtOnce);
-    (is_as_recorded && 2 * chosen.len() > bench.scored.jobs.len()).then(|| measure(bench, &chosen, &starts).1)
+fn recorded(experiment: &BatchExperiment) -> Option<Figures> {
+    let start = |(index, job): (usize, &Job)| {
+        Some((index, job.arrival.saturating_add(experiment.cluster.trace.recorded_wait(job)?)))
+    };
+    let (chosen, starts): (Vec<usize>, Vec<Nanos>) =
+        experiment.scored.jobs.iter().enumerate().filter_map(start).unzip();
+    let is_as_recorded = matches!(experiment.base.scored.arrivals, Arrivals::Recorded | Arrivals::AllAtOnce);
+    (is_as_recorded && 2 * chosen.len() > experiment.scored.jobs.len()).then(|| measure(experiment, &chosen, &starts).1)
 }
 
-pub fn compare(asked: &[Request], bench: &Bench) -> Result<Comparison> {
+pub fn compare(asked: &[Request], experiment: &BatchExperiment) -> Result<Comparison> {
     let mut requests = asked.to_vec();
-    let opponents: &[&str] = if bench.site.queue.is_some() { &["taylor-tuned"] } else { &["easy", "easy-sorted"] };
+    let opponents: &[&str] =
+        if experiment.cluster.synthetic.is_some() { &["taylor-tuned"] } else { &["easy", "easy-sorted"] };
     for name in opponents
         .iter()
         .filter(|&name| asked.iter().any(Request::learns) && asked.iter().all(|request| request.label != *name))
     {
         requests.push(Request::parse(name)?);
     }
-    let results: Vec<_> =
-        requests.par_iter().with_max_len(1).map(|request| (request.label.clone(), play(request, bench))).collect();
-    let (mut played, skipped) = keep_played(results, asked.len())?;
-    let gain = gain(&played, bench);
-    played.retain(|played| asked.iter().any(|request| request.label == played.label));
-    Ok(Comparison { played, skipped, recorded: recorded(bench), gain })
+    let results: Vec<_> = requests
+        .par_iter()
+        .with_max_len(1)
+        .map(|request| (request.label.clone(), evaluate(request, experiment)))
+        .collect();
+    let (mut replay, skipped) = keep_played(results, asked.len())?;
+    let gain = gain(&replay, experiment);
+    replay.retain(|replay| asked.iter().any(|request| request.label == replay.label));
+    Ok(Comparison { replays: replay, skipped, recorded: recorded(experiment), gain })
 }
 
 /// The learned policy is named beforehand, not picked by its score; its opponent is the best fixed one in hindsight.
-fn gain(played: &[Played], bench: &Bench) -> Option<Gain> {
-    let costs = |played: &Played| bench.costs(&bench.scored.jobs, &played.schedule.starts);
-    let of_kind = |kind: Kind| played.iter().filter(move |played| played.kind == kind);
-    let learned = of_kind(Kind::Learned).min_by_key(|played| played.name != "neural-easy")?;
+fn gain(replay: &[Replay], experiment: &BatchExperiment) -> Option<Gain> {
+    let costs = |replay: &Replay| experiment.costs(&experiment.scored.jobs, &replay.schedule.starts);
+    let of_kind = |kind: Kind| replay.iter().filter(move |replay| replay.kind == kind);
+    let learned = of_kind(Kind::Learned).min_by_key(|replay| replay.name != "neural-easy")?;
     let (fixed, theirs) =
         of_kind(Kind::Fixed).map(|fixed| (fixed, costs(fixed))).min_by(|a, b| a.1.sum().total_cmp(&b.1.sum()))?;
     let ours = costs(learned);
     Some(Gain {
         policy: learned.label.clone(),
         against: fixed.label.clone(),
-        measure: bench.measure(),
+        measure: experiment.measure(),
         against_value: theirs.mean()?,
-        against_weights: fixed.schedule.taylor.as_ref().map(|taylor| taylor.adaptation.knowledge.weights),
+        against_weights: fixed.schedule.taylor.as_ref().map(|taylor| taylor.adaptation.state.weights),
         reduction: 1.0 - ours.sum() / theirs.sum(),
         interval_95: interval::from_blocks(ours.as_slice()?, theirs.as_slice()?, |cost| cost)
             .map(interval::as_reduction),
-        waits_longer: Losers::of(bench, &learned.outcome.responses, &fixed.outcome.responses),
+        waits_longer: Losers::of(experiment, &learned.outcome.responses, &fixed.outcome.responses),
     })
 }

@@ -6,29 +6,29 @@ use turnaround_core::forecast::Model;
 use super::axis::Unit;
 use super::chart;
 use super::chart::{Series, Style};
-use crate::analysis::accuracy::Tally;
+use crate::analysis::accuracy::ForecastErrors;
 
 const MOST_DOTS: usize = 1200;
 
 /// None if no job was held out.
-pub fn accuracy(tally: &Tally) -> Vec<Markup> {
-    if tally.pairs.is_empty() {
+pub fn accuracy(errors: &ForecastErrors) -> Vec<Markup> {
+    if errors.pairs.is_empty() {
         return Vec::new();
     }
-    let pairs = tally.pairs.iter().step_by(tally.pairs.len().div_ceil(MOST_DOTS));
+    let pairs = errors.pairs.iter().step_by(errors.pairs.len().div_ceil(MOST_DOTS));
     let dots = Series::new(
         "a held-out job",
         Style::Dots,
         pairs.map(|pair| pair.map(|log_time| f64::from(log_time).exp()).into()),
     );
     let ends = dots.points.iter().fold([f64::MAX, 0.0], |[least, most], point| [least.min(point.0), most.max(point.0)]);
-    let caption = format!("{} of {} jobs are drawn.", dots.points.len(), tally.pairs.len());
+    let caption = format!("{} of {} jobs are drawn.", dots.points.len(), errors.pairs.len());
     let series = [dots, Series::new("exact", Style::Guide, ends.map(|end| (end, end)))];
     let axes = [("actual run time", Unit::Seconds, true), ("forecast median", Unit::Seconds, true)];
     let scatter = chart::lines("Predicted against actual run times", axes, &series, &[], &caption);
 
     let below = |promised: f64| {
-        tally.shares.iter().filter(|&&share| f64::from(share) <= promised).count() as f64 / tally.shares.len() as f64
+        errors.shares.iter().filter(|&&share| f64::from(share) <= promised).count() as f64 / errors.shares.len() as f64
     };
     let curve = Series::new(
         "the network",

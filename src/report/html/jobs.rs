@@ -18,7 +18,7 @@ const SIZE_BANDS: usize = 12;
 /// This many winners are named, and as many losers.
 const NAMED: usize = 6;
 
-pub struct Contender<'a> {
+pub struct Turnarounds<'a> {
     pub label: String,
     /// By job.
     pub turnarounds: &'a [Nanos],
@@ -42,14 +42,14 @@ pub fn means(measure: (&str, Unit), policies: impl Iterator<Item = (String, Vec<
     )
 }
 
-pub fn distributions(contenders: &[Contender]) -> Markup {
-    let series = |contender: &Contender| {
-        let mut sorted = contender.turnarounds.to_vec();
+pub fn distributions(policies: &[Turnarounds]) -> Markup {
+    let series = |turnarounds_of: &Turnarounds| {
+        let mut sorted = turnarounds_of.turnarounds.to_vec();
         sorted.sort_unstable();
         let steps = sorted.len().min(200);
         let ranks = [1].into_iter().chain((1..=steps).map(|step| step * sorted.len() / steps));
         Series::new(
-            &contender.label,
+            &turnarounds_of.label,
             Style::Line,
             ranks.map(|rank| (seconds(sorted[rank - 1]), rank as f64 / sorted.len() as f64)),
         )
@@ -58,39 +58,43 @@ pub fn distributions(contenders: &[Contender]) -> Markup {
     chart::lines(
         "Turnaround of all jobs",
         axes,
-        &Vec::from_iter(contenders.iter().map(series)),
+        &Vec::from_iter(policies.iter().map(series)),
         &[],
         "Further left is better.",
     )
 }
 
-pub fn slowdown_by_size(jobs: &[Job], contenders: &[Contender]) -> Markup {
+pub fn slowdown_by_size(jobs: &[Job], policies: &[Turnarounds]) -> Markup {
     let (least, most) =
         jobs.iter().fold((f64::MAX, 0f64), |(least, most), job| (least.min(job.run as f64), most.max(job.run as f64)));
     let band = |job: &Job| {
         (((job.run as f64 / least).ln() / (most / least).ln() * SIZE_BANDS as f64) as usize).min(SIZE_BANDS - 1)
     };
-    let series = |contender: &Contender| {
+    let series = |turnarounds_of: &Turnarounds| {
         let mut sums = [[0.0; 3]; SIZE_BANDS];
-        for (job, &turnaround) in jobs.iter().zip(contender.turnarounds) {
+        for (job, &turnaround) in jobs.iter().zip(turnarounds_of.turnarounds) {
             let [count, run, slowdown] = &mut sums[band(job)];
             (*count, *run, *slowdown) =
                 (*count + 1.0, *run + seconds(job.run), *slowdown + turnaround as f64 / job.run as f64);
         }
-        Series::new(&contender.label, Style::Line, sums.map(|[count, run, slowdown]| (run / count, slowdown / count)))
+        Series::new(
+            &turnarounds_of.label,
+            Style::Line,
+            sums.map(|[count, run, slowdown]| (run / count, slowdown / count)),
+        )
     };
     let axes = [("run time", Unit::Seconds, true), ("mean slowdown", Unit::Number, true)];
     chart::lines(
         "Who pays: slowdown by job size",
         axes,
-        &Vec::from_iter(contenders.iter().map(series)),
+        &Vec::from_iter(policies.iter().map(series)),
         &[],
         "Slowdown is turnaround ÷ run time; 1 means no wait.",
     )
 }
 
 /// For programs and for users, where the trace names them: a chart and its table.
-pub fn winners_and_losers(trace: &Trace, jobs: &[Job], ours: &Contender, theirs: &Contender) -> Vec<Markup> {
+pub fn winners_and_losers(trace: &Trace, jobs: &[Job], ours: &Turnarounds, theirs: &Turnarounds) -> Vec<Markup> {
     let by = |noun: &str| {
         let mut sums = BTreeMap::<&str, [f64; 3]>::new();
         for (index, job) in jobs.iter().enumerate() {

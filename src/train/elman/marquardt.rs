@@ -4,17 +4,17 @@ use ndarray::{Array1, Array2};
 use turnaround_core::forecast::Elman;
 
 use super::cholesky::{Cholesky, gram};
-use super::lesson::{Lesson, mean_squared_error};
+use super::sequence::{Sequence, mean_squared_error};
 
 const DAMPING_FACTOR: f64 = 3.0;
 const DAMPING: std::ops::Range<f64> = 1e-9..1e10;
 
 /// The Jacobian, a row for each answer, and by how much each answer falls short.
-pub fn linearise(network: &Elman, lessons: &[Lesson]) -> (Array2<f64>, Array1<f64>) {
+pub fn linearise(network: &Elman, sequences: &[Sequence]) -> (Array2<f64>, Array1<f64>) {
     let (mut gradients, mut misses) = (Vec::new(), Vec::new());
-    for lesson in lessons {
-        let steps = network.run(&lesson.inputs);
-        for (step, target) in (lesson.first_answer()..).zip(&lesson.targets) {
+    for sequence in sequences {
+        let steps = network.run(&sequence.inputs);
+        for (step, target) in (sequence.first_answer()..).zip(&sequence.targets) {
             gradients.extend(network.gradient(&steps[..=step]));
             misses.push(target - steps[step].output);
         }
@@ -51,15 +51,15 @@ pub fn least_squares(rows: &[Vec<f64>], targets: &[f64]) -> Option<Array1<f64>> 
 }
 
 /// Each call is one epoch. It leaves the weights alone if no step lowers the error.
-pub fn epochs(lessons: &[Lesson]) -> impl FnMut(&mut Elman) {
+pub fn epochs(sequences: &[Sequence]) -> impl FnMut(&mut Elman) {
     // Starting high takes the smooth directions first, so that early epochs generalise.
-    let mut damping = lessons.len() as f64;
+    let mut damping = sequences.len() as f64;
     move |network| {
-        let (jacobian, misses) = linearise(network, lessons);
+        let (jacobian, misses) = linearise(network, sequences);
         let (step, error) = (solver(&jacobian, &misses), misses.dot(&misses) / misses.len() as f64);
         while damping < DAMPING.end {
             let trial = step(damping).map(|step| Elman { weights: &network.weights + step, ..network.clone() });
-            if let Some(better) = trial.filter(|trial| mean_squared_error(trial, lessons) < error) {
+            if let Some(better) = trial.filter(|trial| mean_squared_error(trial, sequences) < error) {
                 (*network, damping) = (better, (damping / DAMPING_FACTOR).max(DAMPING.start));
                 return;
             }

@@ -2,8 +2,8 @@
 
 mod cholesky;
 mod fit;
-pub mod lesson;
 mod marquardt;
+pub mod sequence;
 
-pub use fit::{Course, Optimiser, fit};
+pub use fit::{ElmanOptions, Optimiser, fit};
 pub use marquardt::least_squares;

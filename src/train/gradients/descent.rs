@@ -51,11 +51,11 @@ impl<'a> Descent<'a> {
 
     /// Takes a rate and a batch, and gives the weights after one step, starting from the average as it is now.
     fn stepper(&self) -> Box<Step<'a>> {
-        let (examples, standards, device) = (self.examples, self.average.standards, Device::flex().autodiff());
+        let (examples, scaler, device) = (self.examples, self.average.scaler, Device::flex().autodiff());
         let mut learner = Learner::new(&self.average, &device);
         let mut optimiser = AdamWConfig::new().with_weight_decay(0.3).init();
         Box::new(move |rate, batch, states| {
-            let gradients = learner.loss(batch, examples, states, &standards, &device).backward();
+            let gradients = learner.loss(batch, examples, states, &scaler, &device).backward();
             learner = optimiser.step(rate, learner.clone(), GradientsParams::from_grads(gradients, &learner));
             learner.clone()
         })

@@ -1,4 +1,4 @@
-//! The Elman network in burn, trained by Adam on all lessons at once.
+//! The Elman network in burn, trained by Adam on all sequences at once.
 
 use burn::module::Module;
 use burn::nn::{GateController, Linear, Rnn, RnnConfig};
@@ -9,7 +9,7 @@ use turnaround_core::forecast::Elman;
 use turnaround_core::forecast::network::Dense;
 
 use super::tensors::{linear, tensor, values};
-use crate::train::elman::lesson::Lesson;
+use crate::train::elman::sequence::Sequence;
 
 const RATE: f64 = 0.005;
 
@@ -48,24 +48,24 @@ impl Learner {
         layers.map(of_layer).into_iter().flatten().map(f64::from)
     }
 
-    /// `lessons` are all of one shape.
-    fn mean_squared_error(&self, network: &Elman, lessons: &[Lesson], device: &Device) -> Tensor<1> {
-        let (steps, answers) = (lessons[0].inputs.len(), lessons[0].targets.len());
-        let inputs = lessons.iter().flat_map(|lesson| &lesson.inputs).flat_map(|input| network.centred(input));
+    /// `sequences` are all of one shape.
+    fn mean_squared_error(&self, network: &Elman, sequences: &[Sequence], device: &Device) -> Tensor<1> {
+        let (steps, answers) = (sequences[0].inputs.len(), sequences[0].targets.len());
+        let inputs = sequences.iter().flat_map(|sequence| &sequence.inputs).flat_map(|input| network.centred(input));
         let inputs =
-            tensor(inputs.map(|value| value as f32).collect(), [lessons.len(), steps, network.inputs()], device);
-        let targets = lessons.iter().flat_map(|lesson| &lesson.targets).map(|&target| target as f32).collect();
+            tensor(inputs.map(|value| value as f32).collect(), [sequences.len(), steps, network.inputs()], device);
+        let targets = sequences.iter().flat_map(|sequence| &sequence.targets).map(|&target| target as f32).collect();
         let outputs = self.output.forward(self.rnn.forward(inputs, None).0.narrow(1, steps - answers, answers));
-        (outputs - tensor(targets, [lessons.len(), answers, 1], device)).square().mean()
+        (outputs - tensor(targets, [sequences.len(), answers, 1], device)).square().mean()
     }
 }
 
 /// Each call is one epoch.
-pub fn adam_epochs<'a>(untrained: &Elman, lessons: &'a [Lesson]) -> impl FnMut(&mut Elman) + use<'a> {
+pub fn adam_epochs<'a>(untrained: &Elman, sequences: &'a [Sequence]) -> impl FnMut(&mut Elman) + use<'a> {
     let device = Device::flex().autodiff();
     let (mut learner, mut optimiser) = (Learner::new(untrained, &device), AdamConfig::new().init());
     move |network| {
-        let gradients = learner.mean_squared_error(network, lessons, &device).backward();
+        let gradients = learner.mean_squared_error(network, sequences, &device).backward();
         learner = optimiser.step(RATE, learner.clone(), GradientsParams::from_grads(gradients, &learner));
         network.weights = learner.weights().collect();
     }
@@ -74,16 +74,16 @@ pub fn adam_epochs<'a>(untrained: &Elman, lessons: &'a [Lesson]) -> impl FnMut(&
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::train::elman::lesson::{echoes, mean_squared_error, untrained};
+    use crate::train::elman::sequence::{echoes, mean_squared_error, untrained};
 
     #[test]
     fn the_replay_computes_what_burn_does() {
-        let (lessons, device) = (echoes(10, 1), Device::flex());
-        let mut network = untrained(&lessons, 4, 1);
+        let (sequences, device) = (echoes(10, 1), Device::flex());
+        let mut network = untrained(&sequences, 4, 1);
         network.weights *= 5.0;
         let learner = Learner::new(&network, &device);
-        let by_burn: f32 = learner.mean_squared_error(&network, &lessons, &device).into_scalar();
-        assert!((f64::from(by_burn) - mean_squared_error(&network, &lessons)).abs() < 1e-5);
+        let by_burn: f32 = learner.mean_squared_error(&network, &sequences, &device).into_scalar();
+        assert!((f64::from(by_burn) - mean_squared_error(&network, &sequences)).abs() < 1e-5);
         assert!(learner.weights().zip(&network.weights).all(|(theirs, ours)| (theirs - ours).abs() < 1e-6));
     }
 }

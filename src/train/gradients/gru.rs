@@ -8,7 +8,7 @@ use burn::tensor::{Device, Tensor};
 use ndarray::{Array1, Array2, Axis, concatenate};
 use turnaround_core::forecast::Mixture;
 use turnaround_core::forecast::features::{FEATURES, RECURRENT, STEP_INPUTS};
-use turnaround_core::forecast::network::{Dense, Network, STATE, Standards, State};
+use turnaround_core::forecast::network::{Dense, FeatureScaler, Network, STATE, State};
 
 use super::tensors::{linear, tensor, values};
 use crate::train::examples::{Example, Examples, NO_STEP};
@@ -91,11 +91,11 @@ impl Learner {
         batch: &[&Example],
         examples: &Examples,
         states: &[State],
-        standards: &Standards,
+        scaler: &FeatureScaler,
         device: &Device,
     ) -> Tensor<1> {
         let (rows, parts) = (batch.len(), Mixture::PARAMETERS / 3);
-        let features = batch.iter().flat_map(|example| standards.apply(&example.query.features)).collect();
+        let features = batch.iter().flat_map(|example| scaler.apply(&example.query.features)).collect();
         let guess = batch.iter().flat_map(|example| example.query.guess).collect();
         let truth = batch.iter().flat_map(|example| std::iter::repeat_n(example.log_run, parts)).collect();
 
@@ -126,8 +126,8 @@ mod tests {
     #[test]
     fn the_replay_computes_what_burn_does() {
         let mut random = Random::seed_from_u64(1);
-        let standards = Standards { least: [-2.0; _], most: [2.0; _], mean: [0.1; _], factor: [0.5; _] };
-        let mut network = crate::train::weights::untrained(standards, &mut random);
+        let scaler = FeatureScaler { least: [-2.0; _], most: [2.0; _], mean: [0.1; _], factor: [0.5; _] };
+        let mut network = crate::train::weights::untrained(scaler, &mut random);
         let mut number = || random.random_range(-1.0..1.0f32);
         for layer in &mut network.layers {
             layer.weight.mapv_inplace(|weight| weight + 0.1 * number());
@@ -156,7 +156,7 @@ mod tests {
             assert!((ours - theirs).abs() < 1e-5, "{ours} is not {theirs}");
         }
         for example in &examples.training {
-            let loss: f32 = learner.loss(&[example], &examples, &states, &standards, &device).into_scalar();
+            let loss: f32 = learner.loss(&[example], &examples, &states, &scaler, &device).into_scalar();
             assert!((loss + example.forecast(&network, &states).log_density(example.log_run)).abs() < 1e-4);
         }
     }

@@ -1,9 +1,9 @@
 //! EASY backfilling: the first blocked job gets a reservation, and others may start if they do not delay it.
 
+use super::availability::Availability;
 use super::estimates::{Estimates, Guess};
-use super::floor::Floor;
-use super::interface::{Admission, Ask, Occasion};
-use super::line::{Line, Waiting};
+use super::interface::{Admission, ResourceRequest, Trigger};
+use super::wait_queue::{WaitQueue, Waiting};
 use crate::job::put;
 use crate::time::Nanos;
 
@@ -13,9 +13,9 @@ pub enum Order {
     NoBackfill,
     Arrival,
     /// The queue by arrival, and the candidates for backfilling by rank.
-    RankedBackfill,
+    SortedBackfill,
     /// Both by rank, but jobs that have waited over this long go first, by arrival.
-    Ranked(Nanos),
+    Sorted(Nanos),
 }
 
 pub struct Easy<E> {
@@ -27,8 +27,8 @@ pub struct Easy<E> {
     /// The job that has waited longest, and since when it has been that.
     oldest: (usize, Nanos),
     /// Keyed by the time of submission.
-    by_arrival: Line,
-    by_rank: Line,
+    by_arrival: WaitQueue,
+    by_rank: WaitQueue,
     /// By job: when it was submitted, and what is thought of it.
     jobs: Vec<(Nanos, Guess)>,
 }
@@ -40,17 +40,17 @@ impl<E: Estimates> Easy<E> {
             order,
             express: None,
             oldest: (0, 0),
-            by_arrival: Line::default(),
-            by_rank: Line::default(),
+            by_arrival: WaitQueue::default(),
+            by_rank: WaitQueue::default(),
             jobs: Vec::new(),
         }
     }
 
     fn ranks(&self) -> bool {
-        matches!(self.order, Order::RankedBackfill | Order::Ranked(_))
+        matches!(self.order, Order::SortedBackfill | Order::Sorted(_))
     }
 
-    fn enter(&mut self, job: &Ask, guess: Guess) {
+    fn enter(&mut self, job: &ResourceRequest, guess: Guess) {
         let waiting = Waiting { key: job.submitted, id: job.id, need: job.need, estimate: guess.least_gap };
         put(&mut self.jobs, job.id, (job.submitted, guess));
         self.by_arrival.insert(waiting);
@@ -67,80 +67,80 @@ impl<E: Estimates> Easy<E> {
         }
     }
 
-    fn start(&mut self, job: Waiting, floor: &mut Floor) {
+    fn start(&mut self, job: Waiting, availability: &mut Availability) {
         self.leave(job.id);
         self.estimates.start(job.id);
-        floor.start(job.id, job.need, self.jobs[job.id].1.estimate);
+        availability.start(job.id, job.need, self.jobs[job.id].1.estimate);
     }
 
     /// What must be free for it to start.
-    fn room_for(&self, job: &Waiting, floor: &Floor) -> u64 {
+    fn room_for(&self, job: &Waiting, availability: &Availability) -> u64 {
         let (submitted, guess) = self.jobs[job.id];
-        let is_patient = matches!(self.order, Order::Ranked(max_wait) if floor.now - submitted <= max_wait);
-        (job.need.amount + if is_patient { (guess.headroom * floor.capacity as f64) as u64 } else { 0 })
-            .min(floor.capacity)
+        let is_patient = matches!(self.order, Order::Sorted(max_wait) if availability.now - submitted <= max_wait);
+        (job.need.amount + if is_patient { (guess.headroom * availability.capacity as f64) as u64 } else { 0 })
+            .min(availability.capacity)
     }
 
     /// It pauses while one overdue job stays first for a quarter of the longest wait, so that it cannot starve that job.
-    fn start_express(&mut self, floor: &mut Floor) {
-        let (Some(most), Order::Ranked(max_wait), Some(oldest)) = (self.express, self.order, self.by_arrival.first())
+    fn start_express(&mut self, availability: &mut Availability) {
+        let (Some(most), Order::Sorted(max_wait), Some(oldest)) = (self.express, self.order, self.by_arrival.first())
         else {
             return;
         };
         if self.oldest.0 != oldest.id {
-            self.oldest = (oldest.id, floor.now);
+            self.oldest = (oldest.id, availability.now);
         }
         let mut place = None;
-        while floor.now.saturating_sub(self.oldest.1.max(oldest.key.saturating_add(max_wait))) <= max_wait / 4 {
-            let free = floor.free().amount;
+        while availability.now.saturating_sub(self.oldest.1.max(oldest.key.saturating_add(max_wait))) <= max_wait / 4 {
+            let free = availability.free().amount;
             let Some(job) = self.by_rank.after(place, |amount, gap| amount <= free && gap <= most).next() else {
                 return;
             };
             place = Some(job.place());
-            self.start(job, floor);
+            self.start(job, availability);
         }
     }
 
     /// Starts jobs from the head while they fit, and returns the one that does not.
-    fn start_heads(&mut self, floor: &mut Floor) -> Option<Waiting> {
+    fn start_heads(&mut self, availability: &mut Availability) -> Option<Waiting> {
         loop {
             let oldest = self.by_arrival.first()?;
             let head = match self.order {
-                Order::Ranked(max_wait) if floor.now - oldest.key <= max_wait => self.by_rank.first()?,
+                Order::Sorted(max_wait) if availability.now - oldest.key <= max_wait => self.by_rank.first()?,
                 _ => oldest,
             };
-            if !head.need.fits(floor.free()) || self.room_for(&head, floor) > floor.free().amount {
+            if !head.need.fits(availability.free()) || self.room_for(&head, availability) > availability.free().amount {
                 return Some(head);
             }
-            self.start(head, floor);
+            self.start(head, availability);
         }
     }
 
-    fn backfill(&mut self, head: Waiting, floor: &mut Floor) {
-        let (shadow, mut spare) = floor.reservation(self.room_for(&head, floor));
-        let (now, window) = (floor.now, shadow - floor.now);
+    fn backfill(&mut self, head: Waiting, availability: &mut Availability) {
+        let (shadow, mut spare) = availability.reservation(self.room_for(&head, availability));
+        let (now, window) = (availability.now, shadow - availability.now);
         // The jobs submitted before this go in order of arrival.
         let overdue = match self.order {
-            Order::Ranked(max_wait) => now.saturating_sub(max_wait),
-            Order::RankedBackfill => 0,
+            Order::Sorted(max_wait) => now.saturating_sub(max_wait),
+            Order::SortedBackfill => 0,
             Order::Arrival | Order::NoBackfill => Nanos::MAX,
         };
         let is_careful = self.jobs[head.id].0 < overdue;
         for in_arrival_order in [true, false].into_iter().skip(self.express.iter().len()) {
             let mut place = None;
             loop {
-                let (line, free) =
-                    (if in_arrival_order { &self.by_arrival } else { &self.by_rank }, floor.free().amount);
+                let (queue, free) =
+                    (if in_arrival_order { &self.by_arrival } else { &self.by_rank }, availability.free().amount);
                 let ends_in_time =
                     |job: &Waiting| window >= if is_careful { self.jobs[job.id].1.estimate } else { job.estimate };
                 let may_start = |amount, gap| amount <= free && (gap <= window || amount <= spare);
-                let next = line
-                    .after(place, may_start)
-                    .find(|job| (ends_in_time(job) || job.need.amount <= spare) && self.room_for(job, floor) <= free);
+                let next = queue.after(place, may_start).find(|job| {
+                    (ends_in_time(job) || job.need.amount <= spare) && self.room_for(job, availability) <= free
+                });
                 let Some(job) = next.filter(|job| !in_arrival_order || job.key < overdue) else { break };
                 spare -= if ends_in_time(&job) { 0 } else { job.need.amount };
                 place = Some(job.place());
-                self.start(job, floor);
+                self.start(job, availability);
             }
         }
     }
@@ -149,34 +149,35 @@ impl<E: Estimates> Easy<E> {
 impl<E: Estimates> Admission for Easy<E> {
     type Sees = E::Sees;
 
-    fn submit(&mut self, job: Ask, seen: E::Sees) {
+    fn submit(&mut self, job: ResourceRequest, seen: E::Sees) {
         let guess = self.estimates.submit(&job, seen);
         self.enter(&job, guess);
     }
 
-    fn overrun(&mut self, job: &Ask, elapsed: Nanos) -> Nanos {
+    fn overrun(&mut self, job: &ResourceRequest, elapsed: Nanos) -> Nanos {
         self.estimates.overrun(job, elapsed)
     }
 
-    fn finish(&mut self, job: &Ask, started: Nanos, now: Nanos) {
+    fn finish(&mut self, job: &ResourceRequest, started: Nanos, now: Nanos) {
         self.estimates.finish(job, now - started);
-        for (waiting, guess) in self.estimates.news() {
+        for (waiting, guess) in self.estimates.revised_guesses() {
             self.leave(waiting.id);
             self.enter(&waiting, guess);
         }
     }
 
-    fn admit(&mut self, occasion: Occasion, floor: &mut Floor) {
-        match occasion {
-            Occasion::Settled => {}
+    fn admit(&mut self, trigger: Trigger, availability: &mut Availability) {
+        match trigger {
+            Trigger::Settled => {}
             // As in the simulator behind the published schedules.
-            Occasion::Submitted(need) if self.order == Order::Arrival && !need.fits(floor.free()) => {}
+            Trigger::Submitted(need) if self.order == Order::Arrival && !need.fits(availability.free()) => {}
             _ => {
-                self.start_express(floor);
-                if let Some(head) =
-                    self.start_heads(floor).filter(|_| self.order != Order::NoBackfill && floor.free().amount > 0)
+                self.start_express(availability);
+                if let Some(head) = self
+                    .start_heads(availability)
+                    .filter(|_| self.order != Order::NoBackfill && availability.free().amount > 0)
                 {
-                    self.backfill(head, floor);
+                    self.backfill(head, availability);
                 }
             }
         }

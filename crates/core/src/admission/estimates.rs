@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::interface::Ask;
+use super::interface::ResourceRequest;
 use crate::job::{Arrival, Declared};
 use crate::time::{MINUTE, Nanos, SECOND, seconds};
 
@@ -27,19 +27,19 @@ impl Guess {
 pub trait Estimates {
     type Sees;
 
-    fn submit(&mut self, job: &Ask, seen: Self::Sees) -> Guess;
+    fn submit(&mut self, job: &ResourceRequest, seen: Self::Sees) -> Guess;
 
     /// See [`super::Admission::overrun`].
-    fn overrun(&mut self, _job: &Ask, elapsed: Nanos) -> Nanos {
+    fn overrun(&mut self, _job: &ResourceRequest, elapsed: Nanos) -> Nanos {
         elapsed.saturating_mul(2)
     }
 
     fn start(&mut self, _id: usize) {}
 
-    fn finish(&mut self, _job: &Ask, _run: Nanos) {}
+    fn finish(&mut self, _job: &ResourceRequest, _run: Nanos) {}
 
     /// New guesses at waiting jobs, after the last job that finished.
-    fn news(&mut self) -> Vec<(Ask, Guess)> {
+    fn revised_guesses(&mut self) -> Vec<(ResourceRequest, Guess)> {
         Vec::new()
     }
 }
@@ -50,7 +50,7 @@ pub struct Requests;
 impl Estimates for Requests {
     type Sees = Arrival;
 
-    fn submit(&mut self, job: &Ask, _seen: Arrival) -> Guess {
+    fn submit(&mut self, job: &ResourceRequest, _seen: Arrival) -> Guess {
         Guess::new(job.estimate, (seconds(job.estimate) * job.need.amount as f64).to_bits())
     }
 }
@@ -89,7 +89,7 @@ impl LastTwo {
 impl Estimates for LastTwo {
     type Sees = Arrival;
 
-    fn submit(&mut self, job: &Ask, seen: Arrival) -> Guess {
+    fn submit(&mut self, job: &ResourceRequest, seen: Arrival) -> Guess {
         let user = self.users[seen.declared as usize];
         let estimate = match self.last_runs[user] {
             [_, 0] => job.estimate,
@@ -104,13 +104,13 @@ impl Estimates for LastTwo {
         Guess::new(estimate, estimate)
     }
 
-    fn overrun(&mut self, job: &Ask, elapsed: Nanos) -> Nanos {
+    fn overrun(&mut self, job: &ResourceRequest, elapsed: Nanos) -> Nanos {
         let mut steps =
             Self::STEPS_IN_MINUTES.iter().map(|minutes| self.jobs[job.id].1.saturating_add(minutes * MINUTE));
         steps.find(|&longer| longer > elapsed).unwrap_or(job.limit).min(job.limit)
     }
 
-    fn finish(&mut self, job: &Ask, run: Nanos) {
+    fn finish(&mut self, job: &ResourceRequest, run: Nanos) {
         let last = &mut self.last_runs[self.jobs[job.id].0];
         *last = [run, last[0]];
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::estimates::{Estimates, Guess};
-use super::interface::Ask;
+use super::interface::ResourceRequest;
 use crate::forecast::{Bursts, Distribution, Feed, Forecast, log_seconds};
 use crate::job::{Arrival, Slot};
 use crate::time::{MINUTE, Nanos, seconds};
@@ -30,7 +30,7 @@ pub struct Forecasts<'a> {
     shortest: Option<Nanos>,
     unfinished: FxHashMap<usize, (Slot, u32, Forecast)>,
     /// By what they declare, and then by age.
-    waiting: BTreeMap<(u32, usize), Ask>,
+    waiting: BTreeMap<(u32, usize), ResourceRequest>,
     /// What the last job to finish declared.
     last_finished: u32,
     free_slots: Vec<Slot>,
@@ -50,7 +50,7 @@ impl<'a> Forecasts<'a> {
         }
     }
 
-    fn guess(&self, job: &Ask, forecast: &Forecast) -> Guess {
+    fn guess(&self, job: &ResourceRequest, forecast: &Forecast) -> Guess {
         let estimate = if self.covered < 1.0 { forecast.quantile(self.covered).min(job.limit) } else { job.estimate };
         Guess {
             estimate,
@@ -61,7 +61,7 @@ impl<'a> Forecasts<'a> {
     }
 
     /// Smith's rule: the expected work of a job ÷ the expected cost of a moment of its waiting, which is 1 ÷ its length.
-    fn rank(&self, job: &Ask, forecast: &Forecast) -> f64 {
+    fn rank(&self, job: &ResourceRequest, forecast: &Forecast) -> f64 {
         let longest = seconds(forecast.quantile(0.995).min(job.limit));
         let mut time = seconds(self.shortest.unwrap_or_else(|| forecast.quantile(0.005))).min(longest);
         let ratio = (longest / time).powf(1.0 / f64::from(STEPS));
@@ -80,7 +80,7 @@ impl<'a> Forecasts<'a> {
 impl Estimates for Forecasts<'_> {
     type Sees = Arrival;
 
-    fn submit(&mut self, job: &Ask, seen: Arrival) -> Guess {
+    fn submit(&mut self, job: &ResourceRequest, seen: Arrival) -> Guess {
         let slot = self.free_slots.pop().unwrap_or(self.unfinished.len());
         let forecast = self.feed.arrive(slot, seen);
         let guess = self.guess(job, &forecast);
@@ -90,14 +90,14 @@ impl Estimates for Forecasts<'_> {
     }
 
     /// The same share of what is left of its forecast, and at least a fifth longer.
-    fn overrun(&mut self, job: &Ask, elapsed: Nanos) -> Nanos {
+    fn overrun(&mut self, job: &ResourceRequest, elapsed: Nanos) -> Nanos {
         let (.., forecast) = &self.unfinished[&job.id];
         let left = forecast.outlasts(log_seconds(elapsed));
         let again = forecast.quantile((1.0 - left * (1.0 - self.covered)).min(0.9999));
         again.max(elapsed.saturating_add(elapsed / 5)).min(job.limit)
     }
 
-    fn finish(&mut self, job: &Ask, run: Nanos) {
+    fn finish(&mut self, job: &ResourceRequest, run: Nanos) {
         if let Some((slot, declared, _)) = self.unfinished.remove(&job.id) {
             self.feed.finished(slot, run);
             self.free_slots.push(slot);
@@ -109,13 +109,13 @@ impl Estimates for Forecasts<'_> {
         self.waiting.remove(&(self.unfinished[&id].1, id));
     }
 
-    fn news(&mut self) -> Vec<(Ask, Guess)> {
-        let mut news = Vec::new();
+    fn revised_guesses(&mut self) -> Vec<(ResourceRequest, Guess)> {
+        let mut revised = Vec::new();
         for (_, job) in self.waiting.range((self.last_finished, 0)..(self.last_finished, usize::MAX)).take(RENEWED) {
             let Some(forecast) = self.feed.again(self.unfinished[&job.id].0) else { break };
-            news.push((*job, self.guess(job, &forecast)));
+            revised.push((*job, self.guess(job, &forecast)));
             self.unfinished.entry(job.id).and_modify(|known| known.2 = forecast);
         }
-        news
+        revised
     }
 }

@@ -1,11 +1,11 @@
 //! What the batch emulator tells a policy, and what it asks of it.
 
-use super::floor::{Floor, Need};
+use super::availability::{Availability, Need};
 use crate::time::Nanos;
 
 /// What a job asks for.
 #[derive(Debug, Clone, Copy)]
-pub struct Ask {
+pub struct ResourceRequest {
     /// Counts submissions from 0.
     pub id: usize,
     pub submitted: Nanos,
@@ -18,7 +18,7 @@ pub struct Ask {
 
 /// Why a policy may start jobs now.
 #[derive(Debug, Clone, Copy)]
-pub enum Occasion {
+pub enum Trigger {
     Submitted(Need),
     Finished,
     /// Every event of this instant has been told.
@@ -26,17 +26,17 @@ pub enum Occasion {
 }
 
 pub trait Admission {
-    /// What it learns of a job besides its [`Ask`]. Only an oracle's holds the run time.
+    /// What it learns of a job besides its [`ResourceRequest`]. Only an oracle's holds the run time.
     type Sees;
 
-    fn submit(&mut self, job: Ask, seen: Self::Sees);
+    fn submit(&mut self, job: ResourceRequest, seen: Self::Sees);
 
     /// A running job has outlived its estimate of `elapsed`. Returns a longer one.
-    fn overrun(&mut self, _job: &Ask, elapsed: Nanos) -> Nanos {
+    fn overrun(&mut self, _job: &ResourceRequest, elapsed: Nanos) -> Nanos {
         elapsed.saturating_mul(2)
     }
 
-    fn finish(&mut self, job: &Ask, started: Nanos, now: Nanos);
+    fn finish(&mut self, job: &ResourceRequest, started: Nanos, now: Nanos);
 
-    fn admit(&mut self, occasion: Occasion, floor: &mut Floor);
+    fn admit(&mut self, trigger: Trigger, availability: &mut Availability);
 }

@@ -1,7 +1,7 @@
 //! The exact 0/1 knapsack, on storage and devices, by the lists of Nemhauser and Ullmann. Its cost follows the number
 //! of choices that no other beats in both size and value, and not the capacity, which may be terabytes.
 
-use super::floor::Need;
+use super::availability::Need;
 
 /// With more unbeaten choices than this, later items are left out.
 const MOST_CHOICES: usize = 20_000;

@@ -38,7 +38,7 @@ pub enum Method {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Knowledge {
+pub struct LearnedState {
     pub weights: Weights,
     /// Of each decision, for each input. Only reinforcement has them.
     pub probabilities: Option<[[f64; 5]; 8]>,
@@ -47,10 +47,10 @@ pub struct Knowledge {
 #[derive(Clone)]
 pub struct Adaptation {
     pub method: Method,
-    pub knowledge: Knowledge,
+    pub state: LearnedState,
     /// How far a decision moves the weights.
     pub step: f64,
-    /// How much of a probability survives one lesson.
+    /// How much of a probability survives one reinforcement.
     pub theta: f64,
     pub random: Xoshiro256PlusPlus,
 }
@@ -63,13 +63,13 @@ impl Adaptation {
             Method::Correction => TABLE[input],
             Method::Reinforcement => self.decide_and_reinforce(input),
         };
-        for (weight, goal) in self.knowledge.weights.iter_mut().zip(DECISIONS[decision].1.into_iter().flatten()) {
+        for (weight, goal) in self.state.weights.iter_mut().zip(DECISIONS[decision].1.into_iter().flatten()) {
             *weight += self.step * (goal - *weight);
         }
     }
 
     fn decide_and_reinforce(&mut self, input: usize) -> usize {
-        let chances = &mut self.knowledge.probabilities.get_or_insert([[0.2; 5]; 8])[input];
+        let chances = &mut self.state.probabilities.get_or_insert([[0.2; 5]; 8])[input];
         let mut draw: f64 = self.random.random();
         let decision = chances[..4].iter().take_while(|&&chance| {
             draw -= chance;
@@ -101,24 +101,21 @@ mod tests {
     fn reinforcement_keeps_its_sums_and_converges_to_the_table() {
         for seed in 0..20 {
             let random = Xoshiro256PlusPlus::seed_from_u64(seed);
-            let knowledge = Knowledge { weights: [1.0, 0.0, 0.0], probabilities: None };
+            let state = LearnedState { weights: [1.0, 0.0, 0.0], probabilities: None };
             let theta = 0.5 + seed as f64 / 45.0;
             let mut model =
-                Adaptation { method: Method::Reinforcement, knowledge, step: 0.05, theta, random: random.clone() };
+                Adaptation { method: Method::Reinforcement, state, step: 0.05, theta, random: random.clone() };
             for bits in random.random_iter::<u8>().take(5000) {
                 model.learn(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0);
-                let Knowledge { weights, probabilities } = &model.knowledge;
+                let LearnedState { weights, probabilities } = &model.state;
                 for shares in probabilities.iter().flatten().map(|row| &row[..]).chain([&weights[..]]) {
                     assert!(
                         (shares.iter().sum::<f64>() - 1.0).abs() < 1e-9 && shares.iter().all(|&share| share >= 0.0)
                     );
                 }
             }
-            let settled = model
-                .knowledge
-                .probabilities
-                .unwrap()
-                .map(|row| row.iter().position(|&chance| chance > 0.99).unwrap() + 1);
+            let settled =
+                model.state.probabilities.unwrap().map(|row| row.iter().position(|&chance| chance > 0.99).unwrap() + 1);
             assert_eq!(settled, [5, 4, 5, 2, 5, 1, 5, 3]);
         }
     }

@@ -1,19 +1,19 @@
 //! Batch policies: a job holds its processors or storage until it ends, and the policy decides who gets in.
 
+mod availability;
 mod easy;
 mod estimates;
-mod floor;
 mod forecasts;
 mod interface;
 mod knapsack;
 mod learning;
-mod line;
 mod taylor;
+mod wait_queue;
 
+pub use availability::{Availability, Need};
 pub use easy::{Easy, Order};
 pub use estimates::{Estimates, Guess, LastTwo, Requests};
-pub use floor::{Floor, Need};
 pub use forecasts::Forecasts;
-pub use interface::{Admission, Ask, Occasion};
-pub use learning::{Adaptation, DECISIONS, INPUTS, Knowledge, Method, Weights};
+pub use interface::{Admission, ResourceRequest, Trigger};
+pub use learning::{Adaptation, DECISIONS, INPUTS, LearnedState, Method, Weights};
 pub use taylor::{Scale, Taylor, Valuation};

@@ -1,10 +1,10 @@
 //! Taylor's resource allocation (1973): a knapsack over the waiting jobs, whose weights may adapt.
 
-use super::floor::{Floor, Need};
-use super::interface::{Admission, Ask, Occasion};
+use super::availability::{Availability, Need};
+use super::interface::{Admission, ResourceRequest, Trigger};
 use super::knapsack::knapsack;
 use super::learning::{Adaptation, Weights};
-use super::line::{Line, Waiting};
+use super::wait_queue::{WaitQueue, Waiting};
 use crate::job::Arrival;
 use crate::options::one_of;
 use crate::time::Nanos;
@@ -48,7 +48,7 @@ pub struct Taylor {
     group: usize,
     /// The knapsack takes at most this many of the oldest jobs that fit.
     window: usize,
-    waiting: Line,
+    waiting: WaitQueue,
     /// Storage, estimate and wait of the jobs that have not been learned from.
     finished: Vec<[f64; 3]>,
     next_adaptation: Option<Nanos>,
@@ -76,7 +76,7 @@ impl Taylor {
     }
 
     fn value(&self, job: &Waiting) -> f64 {
-        let [w1, w2, w3] = self.adaptation.knowledge.weights;
+        let [w1, w2, w3] = self.adaptation.state.weights;
         let c = (job.need.amount as f64 / self.scale.most_amount as f64).min(1.0);
         let r = (job.estimate as f64 / self.scale.most_estimate as f64).min(1.0);
         let printed = w1 * c * r - w2 * r - w3 * c;
@@ -93,13 +93,13 @@ impl Taylor {
             self.adaptation.learn(amount > self.scale.large as f64, estimate > self.scale.long as f64, wait > estimate);
         }
         self.finished.drain(..whole_groups);
-        self.history.push((due, self.adaptation.knowledge.weights));
+        self.history.push((due, self.adaptation.state.weights));
         self.next_adaptation = Some((now - (now - due) % self.scale.period).saturating_add(self.scale.period));
     }
 
     /// True if jobs that were left out may still fit.
-    fn allocate(&mut self, floor: &mut Floor) -> bool {
-        let free = floor.free();
+    fn allocate(&mut self, availability: &mut Availability) -> bool {
+        let free = availability.free();
         let fitting = self
             .waiting
             .after(None, |amount, _| amount <= free.amount)
@@ -111,7 +111,7 @@ impl Taylor {
         let (chosen, whole) = knapsack(&items, free);
         for job in chosen.iter().map(|&index| jobs[index]) {
             self.waiting.remove(job.place());
-            floor.start(job.id, job.need, job.estimate);
+            availability.start(job.id, job.need, job.estimate);
         }
         self.bounded += usize::from(cut || !whole);
         (cut || !whole) && !chosen.is_empty()
@@ -121,24 +121,24 @@ impl Taylor {
 impl Admission for Taylor {
     type Sees = Arrival;
 
-    fn submit(&mut self, job: Ask, _seen: Arrival) {
+    fn submit(&mut self, job: ResourceRequest, _seen: Arrival) {
         if self.next_adaptation.is_none() {
             self.next_adaptation = Some(job.submitted.saturating_add(self.scale.period));
-            self.history.push((job.submitted, self.adaptation.knowledge.weights));
+            self.history.push((job.submitted, self.adaptation.state.weights));
         }
         self.waiting.insert(Waiting { key: 0, id: job.id, need: job.need, estimate: job.estimate });
     }
 
-    fn finish(&mut self, job: &Ask, started: Nanos, now: Nanos) {
+    fn finish(&mut self, job: &ResourceRequest, started: Nanos, now: Nanos) {
         // A job that ends on the hour belongs to the hour that ends.
         self.catch_up(now - 1);
         self.finished.push([job.need.amount, job.estimate, started - job.submitted].map(|value| value as f64));
     }
 
-    fn admit(&mut self, occasion: Occasion, floor: &mut Floor) {
-        if matches!(occasion, Occasion::Settled) {
-            self.catch_up(floor.now);
-            while self.allocate(floor) {}
+    fn admit(&mut self, trigger: Trigger, availability: &mut Availability) {
+        if matches!(trigger, Trigger::Settled) {
+            self.catch_up(availability.now);
+            while self.allocate(availability) {}
         }
     }
 }

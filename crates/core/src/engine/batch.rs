@@ -8,19 +8,19 @@ use std::collections::BinaryHeap;
 
 use super::job::Job;
 use super::outcome::Outcome;
-use crate::admission::{Admission, Ask, Floor, Need, Occasion};
+use crate::admission::{Admission, Availability, Need, ResourceRequest, Trigger};
 use crate::error::{Error, Result, fail};
-use crate::oracle::Sight;
+use crate::oracle::JobView;
 use crate::time::{NEVER, Nanos};
 
-/// When each job starts. `asks` go with `jobs`, and each fits `capacity`.
-pub fn replay<A: Admission<Sees: Sight>>(
+/// When each job starts. `requests` go with `jobs`, and each fits `capacity`.
+pub fn replay<A: Admission<Sees: JobView>>(
     policy: &mut A,
     jobs: &[Job],
-    asks: &[Ask],
+    requests: &[ResourceRequest],
     capacity: Need,
 ) -> Result<Vec<Nanos>> {
-    let (mut floor, mut starts) = (Floor::new(capacity, jobs.len()), vec![NEVER; jobs.len()]);
+    let (mut availability, mut starts) = (Availability::new(capacity, jobs.len()), vec![NEVER; jobs.len()]);
     let mut finishes = BinaryHeap::<Reverse<(Nanos, usize, usize)>>::new();
     let (mut submitted, mut started) = (0, 0);
     loop {
@@ -29,35 +29,35 @@ pub fn replay<A: Admission<Sees: Sight>>(
         if now == NEVER {
             break;
         }
-        floor.now = now;
+        availability.now = now;
         // No pass follows a correction, so it can wait for the next event. A job that ends as expected is gone at once.
-        while let Some((id, end)) = floor.due() {
-            floor.release(id);
+        while let Some((id, end)) = availability.due() {
+            availability.release(id);
             let elapsed = end - starts[id];
             if elapsed < jobs[id].run {
-                let longer = policy.overrun(&asks[id], elapsed).max(elapsed + 1);
-                floor.hold(id, asks[id].need, starts[id].saturating_add(longer));
+                let longer = policy.overrun(&requests[id], elapsed).max(elapsed + 1);
+                availability.hold(id, requests[id].need, starts[id].saturating_add(longer));
             }
         }
         loop {
-            let occasion = if let Some(job) = jobs.get(submitted).filter(|job| job.arrival == now) {
-                policy.submit(asks[submitted], Sight::of(job.known, job.run));
+            let trigger = if let Some(job) = jobs.get(submitted).filter(|job| job.arrival == now) {
+                policy.submit(requests[submitted], JobView::of(job.known, job.run));
                 submitted += 1;
-                Occasion::Submitted(asks[submitted - 1].need)
+                Trigger::Submitted(requests[submitted - 1].need)
             } else if let Some(&Reverse((_, _, id))) = finishes.peek().filter(|finish| finish.0.0 == now) {
                 finishes.pop();
-                floor.release(id);
-                policy.finish(&asks[id], starts[id], now);
-                Occasion::Finished
+                availability.release(id);
+                policy.finish(&requests[id], starts[id], now);
+                Trigger::Finished
             } else {
-                Occasion::Settled
+                Trigger::Settled
             };
-            policy.admit(occasion, &mut floor);
-            for id in floor.take_started() {
+            policy.admit(trigger, &mut availability);
+            for id in availability.take_started() {
                 (starts[id], started) = (now, started + 1);
                 finishes.push(Reverse((now.saturating_add(jobs[id].run), started, id)));
             }
-            if matches!(occasion, Occasion::Settled) {
+            if matches!(trigger, Trigger::Settled) {
                 break;
             }
         }

@@ -10,7 +10,7 @@ use super::outcome::{Keep, Outcome};
 use super::source::{BATCH, Source};
 use crate::error::{Result, fail};
 use crate::job::{Slot, put};
-use crate::oracle::Sight;
+use crate::oracle::JobView;
 use crate::policy::{Policy, Stop, Turn};
 use crate::time::{NEVER, Nanos};
 
@@ -79,7 +79,7 @@ pub struct Emulator<'a, P, C, O: ?Sized> {
     outcome: Outcome,
 }
 
-impl<'a, P: Policy<Sees: Sight>, C: Cpus, O: Observer + ?Sized> Emulator<'a, P, C, O> {
+impl<'a, P: Policy<Sees: JobView>, C: Cpus, O: Observer + ?Sized> Emulator<'a, P, C, O> {
     pub fn new(policy: P, cpus: C, machine: Machine, keep: Keep, observer: &'a mut O) -> Self {
         Self {
             policy,
@@ -190,7 +190,7 @@ impl<'a, P: Policy<Sees: Sight>, C: Cpus, O: Observer + ?Sized> Emulator<'a, P, 
         put(&mut self.jobs, slot, live);
         self.observer.see(now, Event::Arrived { job: self.arrived });
         self.arrived += 1;
-        self.policy.arrive(slot, Sight::of(job.known, job.run), now);
+        self.policy.arrive(slot, JobView::of(job.known, job.run), now);
     }
 
     #[inline(never)]

@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use super::machine::Machine;
-use crate::oracle::Sight;
+use crate::oracle::JobView;
 use crate::policy::{Policy, Stop};
 
 #[derive(Debug, Default, PartialEq)]
@@ -23,7 +23,7 @@ struct Cpu {
 }
 
 /// Jobs keep their index as their slot. It panics if a CPU idles while a job is ready.
-pub fn replay<P: Policy<Sees: Sight>>(mut policy: P, jobs: &[Job], machine: Machine) -> Schedule {
+pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, jobs: &[Job], machine: Machine) -> Schedule {
     let mut cpus = vec![Cpu::default(); machine.cpus];
     let mut done = vec![0u64; jobs.len()];
     let (mut first, mut finish, mut last_cpu) = (vec![None; jobs.len()], vec![None; jobs.len()], vec![0; jobs.len()]);
@@ -62,7 +62,7 @@ pub fn replay<P: Policy<Sees: Sight>>(mut policy: P, jobs: &[Job], machine: Mach
         if policy.preempts() && arriving.len() + waking.len() > 0 {
             hand_back(&mut cpus, &mut policy, now);
         }
-        arriving.into_iter().for_each(|job| policy.arrive(job, Sight::of(jobs[job].known, jobs[job].run), now));
+        arriving.into_iter().for_each(|job| policy.arrive(job, JobView::of(jobs[job].known, jobs[job].run), now));
         waking.into_iter().for_each(|(_, job)| policy.wake(job, now));
 
         let free = cpus.iter().filter(|cpu| cpu.running.is_none()).count();

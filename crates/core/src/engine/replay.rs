@@ -7,7 +7,7 @@ use super::observer::Observer;
 use super::outcome::{Keep, Outcome};
 use super::source::Source;
 use crate::error::Result;
-use crate::oracle::{AnyPolicy, Sight};
+use crate::oracle::{AnyPolicy, JobView};
 use crate::policy::Policy;
 
 /// Refuses at once what plainly needs more events than the budget. `jobs` stand for `scale` times as many.
@@ -22,7 +22,7 @@ pub fn check_budget(policy: &impl Policy, jobs: &[Job], scale: f64, machine: Mac
     Ok(())
 }
 
-pub fn replay<P: Policy<Sees: Sight>>(policy: P, mut jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
+pub fn replay<P: Policy<Sees: JobView>>(policy: P, mut jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
     check_budget(&policy, jobs, 1.0, machine)?;
     stream(policy, &mut jobs, machine, keep, &mut ())
 }
@@ -34,7 +34,7 @@ pub fn watch(policy: AnyPolicy, mut jobs: &[Job], machine: Machine, observer: &m
 }
 
 /// Replays jobs as they come. The budget is still enforced, but only as events happen.
-pub fn stream<P: Policy<Sees: Sight>, O: Observer + ?Sized>(
+pub fn stream<P: Policy<Sees: JobView>, O: Observer + ?Sized>(
     policy: P,
     source: &mut dyn Source,
     machine: Machine,

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use super::curve::Reading;
 use super::distribution::{COMPONENTS, Mixture};
 use super::extras::EXTRA_INPUTS;
-use super::memory::{KIND, LEVELS, PROGRAM, Recall, Ticket, USER};
+use super::memory::{KIND, LEVELS, PROGRAM, PendingJob, Recall, USER};
 use crate::time::{DAY, seconds};
 
 const OF_JOB: usize = 12;
@@ -43,22 +43,22 @@ fn or(value: f32, fallback: f32) -> f32 {
 }
 
 /// The curve of the job's own kind, or that of its program while the kind has too few points.
-fn size_curve(recall: &Recall, ticket: &Ticket) -> Option<Reading> {
-    let log_size = Some(ticket.profile.log_size).filter(|size| !size.is_nan())?;
-    let read = |level: usize| recall.memory.curves[ticket.profile.histories[level] as usize].read(log_size);
+fn size_curve(recall: &Recall, pending: &PendingJob) -> Option<Reading> {
+    let log_size = Some(pending.encoded.log_size).filter(|size| !size.is_nan())?;
+    let read = |level: usize| recall.memory.curves[pending.encoded.histories[level] as usize].read(log_size);
     read(KIND).filter(|reading| reading.points >= 3).or_else(|| read(PROGRAM))
 }
 
-pub fn query(recall: &Recall, ticket: &Ticket, scale: Scale) -> Query {
-    let job = &ticket.profile;
-    let timed = |value: f32| if recall.lens.timed { value } else { f32::NAN };
+pub fn query(recall: &Recall, pending: &PendingJob, scale: Scale) -> Query {
+    let job = &pending.encoded;
+    let timed = |value: f32| if recall.feature_config.timed { value } else { f32::NAN };
     let mut features = [f32::NAN; FEATURES];
     let (of_job, rest) = features.split_at_mut(OF_JOB);
     let (of_curve, rest) = rest.split_at_mut(OF_CURVE);
     let (of_histories, of_extras) = rest.split_at_mut(LEVELS * OF_HISTORY);
     of_extras.copy_from_slice(&job.extras);
 
-    let (sine, cosine) = ((ticket.submitted % DAY) as f32 * (TAU / DAY as f32)).sin_cos();
+    let (sine, cosine) = ((pending.submitted % DAY) as f32 * (TAU / DAY as f32)).sin_cos();
     let (has_request, has_size) = (flag(!job.log_requested.is_nan()), flag(!job.log_size.is_nan()));
     of_job[..7].copy_from_slice(&[
         has_request,
@@ -76,14 +76,14 @@ pub fn query(recall: &Recall, ticket: &Ticket, scale: Scale) -> Query {
     let mut typical = [scale; LEVELS];
     let mut peak = scale.centre + scale.spread;
     for (level, inputs) in of_histories.as_chunks_mut::<OF_HISTORY>().0.iter_mut().enumerate() {
-        let history = recall.history(ticket, level);
+        let history = recall.history(pending, level);
         let (broader, deviation) = (level.saturating_sub(1), history.variance.sqrt());
         let mut staleness = f32::NAN;
         (last[level], typical[level]) = (last[broader], typical[broader]);
         if history.finished > 0 {
             let spread = deviation + typical[broader].spread / (2.0 + history.finished as f32).powi(2) + 0.03;
             (last[level], typical[level], peak) = (history.last, Scale { centre: history.mean, spread }, history.peak);
-            staleness = (1.0 + seconds(ticket.submitted.abs_diff(history.last_finisher_submitted)) as f32).ln();
+            staleness = (1.0 + seconds(pending.submitted.abs_diff(history.last_finisher_submitted)) as f32).ln();
         }
         *inputs = [
             flag(history.finished > 0),
@@ -95,7 +95,7 @@ pub fn query(recall: &Recall, ticket: &Ticket, scale: Scale) -> Query {
             typical[level].spread.ln(),
             peak,
             timed((history.pending.max(1) as f32).ln()),
-            ticket.log_gaps[level],
+            pending.log_gaps[level],
             timed(staleness),
         ];
     }
@@ -103,7 +103,7 @@ pub fn query(recall: &Recall, ticket: &Ticket, scale: Scale) -> Query {
     let (kind, user) = (typical[KIND], typical[USER]);
     let mut likeliest = (0.0, last[KIND][0], -2.0);
     of_curve[0] = 0.0;
-    if let Some(curve) = size_curve(recall, ticket) {
+    if let Some(curve) = size_curve(recall, pending) {
         let doubt = (0.02 + 0.5 * curve.scatter + 0.05 * curve.reach + curve.reach / curve.points.pow(2) as f32).ln();
         of_curve.copy_from_slice(&[1.0, curve.log_run, doubt, (curve.points as f32).ln()]);
         likeliest = (5.0, curve.log_run, doubt);
@@ -128,12 +128,17 @@ pub fn query(recall: &Recall, ticket: &Ticket, scale: Scale) -> Query {
 }
 
 /// What the GRU is told of a finished job, for each recurrent history. Call it before the histories record the job.
-pub fn steps(recall: &Recall, ticket: &Ticket, log_run: f32, scale: Scale) -> [[f32; STEP_INPUTS]; RECURRENT.len()] {
-    let job = &ticket.profile;
-    let off_curve = size_curve(recall, ticket).map_or(0.0, |curve| log_run - curve.log_run);
+pub fn steps(
+    recall: &Recall,
+    pending: &PendingJob,
+    log_run: f32,
+    scale: Scale,
+) -> [[f32; STEP_INPUTS]; RECURRENT.len()] {
+    let job = &pending.encoded;
+    let off_curve = size_curve(recall, pending).map_or(0.0, |curve| log_run - curve.log_run);
     let bounded = |value: f32| or(value, 0.0).clamp(-3.0, 3.0);
     RECURRENT.map(|level| {
-        let history = recall.history(ticket, level);
+        let history = recall.history(pending, level);
         let change = if history.finished > 0 { (log_run - history.last[0]).abs() } else { 1.0 };
         let inputs = [
             flag(level == USER),
@@ -142,7 +147,7 @@ pub fn steps(recall: &Recall, ticket: &Ticket, log_run: f32, scale: Scale) -> [[
             flag(log_run > job.log_requested - 0.05),
             (change + 0.02).ln() / 2.0,
             job.log_width / 3.0,
-            ticket.log_gaps[level] / 4.0 - 1.5,
+            pending.log_gaps[level] / 4.0 - 1.5,
             2.0 * off_curve,
         ];
         inputs.map(bounded)

@@ -36,7 +36,7 @@ pub struct Omitted {
 
 /// How a model looks at jobs.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Lens {
+pub struct FeatureConfig {
     /// False for a model of jobs without arrivals, to which times and backlogs mean nothing.
     pub timed: bool,
     pub omitted: Omitted,
@@ -45,7 +45,7 @@ pub struct Lens {
 
 /// A [`Declared`] in the terms of the network. What is unknown is NaN.
 #[derive(Debug, Clone, Copy)]
-pub struct Profile {
+pub struct EncodedJob {
     pub histories: [u32; LEVELS],
     pub log_requested: f32,
     pub log_width: f32,
@@ -54,10 +54,10 @@ pub struct Profile {
     pub extras: [f32; EXTRA_INPUTS],
 }
 
-/// An unfinished job, as the memory met it.
+/// An unfinished job, as it stood when it was submitted.
 #[derive(Debug, Clone, Copy)]
-pub struct Ticket {
-    pub profile: Profile,
+pub struct PendingJob {
+    pub encoded: EncodedJob,
     pub submitted: Nanos,
     /// The log of the seconds since the submission before it, in each history.
     pub log_gaps: [f32; LEVELS],
@@ -82,8 +82,8 @@ impl Memory {
             .is_some_and(|(curve, size)| curve.overshoot(size.ln_1p() as f32) > std::f32::consts::LN_10)
     }
 
-    fn profile(&mut self, declared: &Declared, lens: &Lens) -> Profile {
-        let histories = keys(declared, &lens.extras).map(|key| {
+    fn encoded(&mut self, declared: &Declared, feature_config: &FeatureConfig) -> EncodedJob {
+        let histories = keys(declared, &feature_config.extras).map(|key| {
             *self.places.entry(key).or_insert_with(|| {
                 self.keys.push(key);
                 self.histories.push(History::EMPTY);
@@ -92,13 +92,13 @@ impl Memory {
             })
         });
         let log = |value: Option<f64>| value.map_or(f32::NAN, |value| value.ln_1p() as f32);
-        let sizes = if lens.omitted.sections { [0; 5] } else { declared.sections.sizes() };
-        Profile {
+        let sizes = if feature_config.omitted.sections { [0; 5] } else { declared.sections.sizes() };
+        EncodedJob {
             histories,
             log_requested: declared.requested.filter(|&time| time > 0).map_or(f32::NAN, log_seconds),
             log_width: log(declared.width.map(f64::from)),
-            log_size: log(declared.input_size.filter(|_| !lens.omitted.input_size)),
-            extras: Extra::inputs(&lens.extras, declared),
+            log_size: log(declared.input_size.filter(|_| !feature_config.omitted.input_size)),
+            extras: Extra::inputs(&feature_config.extras, declared),
             log_sections: sizes.map(|size| log((sizes != [0; 5]).then_some(size as f64))),
         }
     }
@@ -123,38 +123,38 @@ fn keys(declared: &Declared, extras: &[Extra]) -> [u64; LEVELS] {
 pub struct Recall<'a> {
     pub memory: Memory,
     declared: &'a [Declared],
-    profiles: Vec<Option<Profile>>,
-    pub lens: &'a Lens,
+    encoded: Vec<Option<EncodedJob>>,
+    pub feature_config: &'a FeatureConfig,
 }
 
 impl<'a> Recall<'a> {
-    pub fn new(memory: Memory, declared: &'a [Declared], lens: &'a Lens) -> Self {
-        Self { memory, declared, profiles: vec![None; declared.len()], lens }
+    pub fn new(memory: Memory, declared: &'a [Declared], feature_config: &'a FeatureConfig) -> Self {
+        Self { memory, declared, encoded: vec![None; declared.len()], feature_config }
     }
 
-    pub fn arrive(&mut self, job: Arrival) -> Ticket {
+    pub fn arrive(&mut self, job: Arrival) -> PendingJob {
         let index = job.declared as usize;
-        let profile =
-            *self.profiles[index].get_or_insert_with(|| self.memory.profile(&self.declared[index], self.lens));
-        let log_gaps = profile.histories.map(|place| {
+        let encoded =
+            *self.encoded[index].get_or_insert_with(|| self.memory.encoded(&self.declared[index], self.feature_config));
+        let log_gaps = encoded.histories.map(|place| {
             let history = &mut self.memory.histories[place as usize];
             history.pending = history.pending.saturating_add(1);
             let gap = job.submitted.checked_sub(std::mem::replace(&mut history.last_submitted, job.submitted));
-            gap.filter(|_| self.lens.timed).map_or(f32::NAN, |gap| (1.0 + seconds(gap) as f32).ln())
+            gap.filter(|_| self.feature_config.timed).map_or(f32::NAN, |gap| (1.0 + seconds(gap) as f32).ln())
         });
-        Ticket { profile, submitted: job.submitted, log_gaps }
+        PendingJob { encoded, submitted: job.submitted, log_gaps }
     }
 
-    pub fn history(&self, ticket: &Ticket, level: usize) -> &History {
-        &self.memory.histories[ticket.profile.histories[level] as usize]
+    pub fn history(&self, pending: &PendingJob, level: usize) -> &History {
+        &self.memory.histories[pending.encoded.histories[level] as usize]
     }
 
     /// Updates everything but the recurrent states.
-    pub fn finish(&mut self, ticket: &Ticket, log_run: f32) {
-        for (level, place) in ticket.profile.histories.into_iter().enumerate() {
-            self.memory.histories[place as usize].record(ticket.submitted, log_run);
-            if level != USER && !ticket.profile.log_size.is_nan() {
-                self.memory.curves[place as usize].add(ticket.profile.log_size, log_run);
+    pub fn finish(&mut self, pending: &PendingJob, log_run: f32) {
+        for (level, place) in pending.encoded.histories.into_iter().enumerate() {
+            self.memory.histories[place as usize].record(pending.submitted, log_run);
+            if level != USER && !pending.encoded.log_size.is_nan() {
+                self.memory.curves[place as usize].add(pending.encoded.log_size, log_run);
             }
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::distribution::{Mixture, Quantiles};
 use super::features::Scale;
-use super::memory::{Lens, Memory};
+use super::memory::{FeatureConfig, Memory};
 use super::network::Network;
 use super::sets::SetNetworks;
 use crate::job::Declared;
@@ -15,12 +15,13 @@ pub struct Description {
     pub trace: String,
     pub trained_on: usize,
     pub seed: u64,
-    pub lens: Lens,
+    #[serde(rename = "lens")]
+    pub feature_config: FeatureConfig,
     pub scale: Scale,
     pub declares: Declares,
     /// The shares of the raw forecast that held 10% and 90% of the validation jobs.
     pub interval: [f32; 2],
-    /// The same for forecasts made long after the last news of a finished job, as `predict`'s are.
+    /// The same for forecasts made long after the last job finished, as `predict`'s are.
     pub stale_interval: [f32; 2],
     /// Where the guard starts: the mean advantage on the validation jobs.
     pub advantage: f32,
@@ -59,7 +60,7 @@ pub struct Model {
 
 impl Model {
     pub fn features(&self) -> Vec<String> {
-        self.description.lens.extras.iter().map(|extra| extra.name.clone()).collect()
+        self.description.feature_config.extras.iter().map(|extra| extra.name.clone()).collect()
     }
 
     pub fn has_seen(&self, fingerprint: u64) -> bool {

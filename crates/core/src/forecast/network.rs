@@ -58,14 +58,14 @@ pub const LAYERS: [(&str, usize, usize); 5] = [
 
 /// How one feature is standardised. It is held within what training saw, since the network knows nothing beyond.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Standards {
+pub struct FeatureScaler {
     pub least: [f32; FEATURES],
     pub most: [f32; FEATURES],
     pub mean: [f32; FEATURES],
     pub factor: [f32; FEATURES],
 }
 
-impl Standards {
+impl FeatureScaler {
     /// An unknown feature counts as average.
     #[inline(always)]
     pub fn apply(&self, features: &[f32; FEATURES]) -> [f32; FEATURES] {
@@ -81,7 +81,7 @@ impl Standards {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Network {
     pub layers: [Dense; LAYERS.len()],
-    pub standards: Standards,
+    pub scaler: FeatureScaler,
 }
 
 impl Network {
@@ -108,7 +108,7 @@ impl Network {
             #[inline(always)]
             || {
                 let mut input = [0.0; INPUTS];
-                input[..FEATURES].copy_from_slice(&self.standards.apply(&query.features));
+                input[..FEATURES].copy_from_slice(&self.scaler.apply(&query.features));
                 for (place, state) in input[FEATURES..].as_chunks_mut().0.iter_mut().zip(states) {
                     *place = *state;
                 }

@@ -42,17 +42,17 @@ pub fn set_inputs(set: &[Member]) -> Vec<f64> {
 }
 
 /// Where the search for quanta stands when it comes to one queue.
-pub struct Question<'a> {
+pub struct QuantumQuery<'a> {
     pub set: &'a [Member],
     pub quanta: &'a [Nanos],
     pub queue: usize,
-    /// The longest burst that was dealt to the queue.
+    /// The longest burst in the queue.
     pub longest: Nanos,
     /// Under `quanta`, in nanoseconds.
     pub mean_turnaround: f64,
 }
 
-impl Question<'_> {
+impl QuantumQuery<'_> {
     /// The set; the quanta above, of and below the queue; the last turnaround; which queue it is; the set's size.
     pub fn inputs(&self) -> Vec<f64> {
         let quantum = |queue: usize| self.as_output(self.quanta[queue.min(self.quanta.len() - 1)]) / 4.0;
@@ -74,7 +74,7 @@ impl Question<'_> {
 }
 
 /// A set is shown twice, so that the context layer has a use and one set's answer does not depend on the set before.
-pub fn showings(set: &[Member]) -> Vec<Vec<f64>> {
+pub fn input_sequence(set: &[Member]) -> Vec<Vec<f64>> {
     vec![set_inputs(set); 2]
 }
 
@@ -97,7 +97,7 @@ pub struct Training {
 pub struct SetNetworks {
     /// Gives the log of a set's mean turnaround under `dtq`, less its time in I/O, ÷ its mean burst.
     pub turnaround: Elman,
-    /// Answers a [`Question`].
+    /// Answers a [`QuantumQuery`].
     pub proposer: Elman,
     /// Of `turnaround`.
     pub training: Training,
@@ -108,7 +108,7 @@ pub struct SetNetworks {
 impl SetNetworks {
     /// In nanoseconds. No input shows I/O, so its mean time is added: as known, or else at the usual share.
     pub fn mean_turnaround(&self, set: &[Member], mean_io: Option<f64>) -> f64 {
-        let steps = self.turnaround.run(&showings(set));
+        let steps = self.turnaround.run(&input_sequence(set));
         mean_burst(set) * steps.last().map_or(0.0, |step| step.output).exp() + self.io_time(set, mean_io)
     }
 

@@ -70,8 +70,13 @@ impl Survival {
     }
 
     /// Equal odds for every decade. Ranks then grow with age, as in the classic MLFQ.
-    pub fn ignorant(grid: &Grid) -> Self {
+    fn uninformed(grid: &Grid) -> Self {
         Self::new(grid, std::array::from_fn(|edge| 1.0 - edge as f32 / (EDGES + 4) as f32))
+    }
+
+    /// That of all `run_times` together. A little of the uninformed one keeps the tail open for a longer job.
+    pub fn pooled(run_times: &Quantiles, grid: &Grid) -> Self {
+        run_times.survival(grid).blend(0.998, &Self::uninformed(grid))
     }
 
     /// This one with weight `share`, and `other` with the rest.

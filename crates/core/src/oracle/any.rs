@@ -1,6 +1,6 @@
 //! Policies of every type behind one.
 
-use super::view::Sight;
+use super::view::JobView;
 use crate::job::{Arrival, Slot};
 use crate::policy::{Place, Policy, Stop, Turn};
 use crate::time::Nanos;
@@ -9,7 +9,7 @@ pub type AnyPolicy<'a> = Screened<dyn Policy<Sees = Everything> + 'a>;
 
 pub struct Everything(Arrival, Nanos);
 
-impl Sight for Everything {
+impl JobView for Everything {
     const ORACLE: bool = true;
 
     fn of(known: Arrival, run: Nanos) -> Self {
@@ -21,12 +21,12 @@ impl Sight for Everything {
 pub struct Screened<P: ?Sized>(Box<P>);
 
 impl<'a> AnyPolicy<'a> {
-    pub fn new(policy: impl Policy<Sees: Sight> + 'a) -> Self {
+    pub fn new(policy: impl Policy<Sees: JobView> + 'a) -> Self {
         Self(Box::new(Screened(Box::new(policy))))
     }
 }
 
-impl<P: Policy<Sees: Sight> + ?Sized> Policy for Screened<P> {
+impl<P: Policy<Sees: JobView> + ?Sized> Policy for Screened<P> {
     type Sees = Everything;
 
     fn preempts(&self) -> bool {
@@ -34,7 +34,7 @@ impl<P: Policy<Sees: Sight> + ?Sized> Policy for Screened<P> {
     }
 
     fn arrive(&mut self, slot: Slot, job: Everything, now: Nanos) {
-        self.0.arrive(slot, Sight::of(job.0, job.1), now);
+        self.0.arrive(slot, JobView::of(job.0, job.1), now);
     }
 
     fn wake(&mut self, slot: Slot, now: Nanos) {

@@ -1,7 +1,7 @@
 //! True run times in place of estimates.
 
-use super::view::Sight;
-use crate::admission::{Ask, Estimates, Guess};
+use super::view::JobView;
+use crate::admission::{Estimates, Guess, ResourceRequest};
 use crate::forecast::Bursts;
 use crate::job::{Arrival, Slot};
 use crate::policy::Shortest;
@@ -9,7 +9,7 @@ use crate::time::Nanos;
 
 pub struct TrueRun(Nanos);
 
-impl Sight for TrueRun {
+impl JobView for TrueRun {
     const ORACLE: bool = true;
 
     #[inline]
@@ -33,7 +33,7 @@ impl Bursts for TrueBursts {
 impl Estimates for TrueBursts {
     type Sees = TrueRun;
 
-    fn submit(&mut self, _job: &Ask, TrueRun(run): TrueRun) -> Guess {
+    fn submit(&mut self, _job: &ResourceRequest, TrueRun(run): TrueRun) -> Guess {
         Guess::new(run, run)
     }
 }

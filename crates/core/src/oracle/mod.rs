@@ -6,4 +6,4 @@ mod view;
 
 pub use any::AnyPolicy;
 pub use clairvoyant::{TrueBursts, sjf, srpt};
-pub use view::Sight;
+pub use view::JobView;

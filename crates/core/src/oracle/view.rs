@@ -4,13 +4,13 @@ use crate::job::Arrival;
 use crate::time::Nanos;
 
 /// The type decides whether the policy is an oracle.
-pub trait Sight {
+pub trait JobView {
     const ORACLE: bool;
 
     fn of(known: Arrival, run: Nanos) -> Self;
 }
 
-impl Sight for Arrival {
+impl JobView for Arrival {
     const ORACLE: bool = false;
 
     #[inline]
@@ -19,7 +19,7 @@ impl Sight for Arrival {
     }
 }
 
-impl<S: Sight> Sight for (Arrival, S) {
+impl<S: JobView> JobView for (Arrival, S) {
     const ORACLE: bool = S::ORACLE;
 
     fn of(known: Arrival, run: Nanos) -> Self {

@@ -62,7 +62,7 @@ impl Bands {
         forecasts: impl IntoIterator<Item = &'a (impl Distribution + 'a)>,
         switch_cost: Nanos,
     ) -> Self {
-        Self::fit(guard.grid(), forecasts.into_iter().map(|forecast| guard.outlook(forecast).survival), switch_cost)
+        Self::fit(guard.grid(), forecasts.into_iter().map(|forecast| guard.apply(forecast).survival), switch_cost)
     }
 
     pub fn quanta(&self) -> &[Nanos] {
@@ -75,9 +75,9 @@ impl Bands {
 
     /// The queue of a job that has had `service`, and the length of its next turn.
     #[inline]
-    pub fn place(&self, outlook: &Survival, service: Nanos) -> (usize, Nanos) {
+    pub fn place(&self, survival: &Survival, service: Nanos) -> (usize, Nanos) {
         // The nudge keeps rounding from leaving a job a hair short of the age that it was served to.
-        let plan = outlook.plan(&self.grid, seconds(service) as f32 * 1.0001, seconds(self.switch_cost) as f32);
+        let plan = survival.plan(&self.grid, seconds(service) as f32 * 1.0001, seconds(self.switch_cost) as f32);
         let queue = self.queue_of(plan.rank);
         if !self.follows_plans {
             return (queue, self.quanta[queue]);

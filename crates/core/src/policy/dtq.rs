@@ -4,8 +4,8 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::deal::{Deal, Rules};
 use super::interface::{Place, Policy, Stop, Turn};
+use super::queue_assignment::{QueueAssignment, Rules};
 use crate::forecast::sets::Member;
 use crate::forecast::{Bursts, Elman};
 use crate::job::{Arrival, Declared, Slot, put};
@@ -20,29 +20,29 @@ pub enum Proposals {
 }
 
 impl Proposals {
-    pub fn improve(&mut self, deal: &mut Deal) {
+    pub fn improve(&mut self, assignment: &mut QueueAssignment) {
         let mut last_step = None;
-        deal.search(|_, question| match self {
+        assignment.search(|_, query| match self {
             Self::Network(network) => {
-                let step = network.step(last_step.as_ref(), &question.inputs());
-                question.as_quantum(last_step.insert(step).output)
+                let step = network.step(last_step.as_ref(), &query.inputs());
+                query.as_quantum(last_step.insert(step).output)
             }
             Self::Random(random) => {
-                (question.quanta[question.queue] as f64 * 8f64.powf(random.random_range(-1.0..1.0))) as Nanos
+                (query.quanta[query.queue] as f64 * 8f64.powf(random.random_range(-1.0..1.0))) as Nanos
             }
         });
     }
 }
 
-/// Dynamic time quantum. The oldest waiting jobs are dealt as a set whenever no job of an earlier set is ready.
+/// Dynamic time quantum. The oldest waiting jobs become a set whenever no job of an earlier set is ready.
 pub struct Dtq<'a, B> {
     bursts: B,
     declared: &'a [Declared],
     rules: Rules,
     /// With the number of passes over the queues.
     search: Option<(Proposals, usize)>,
-    jobs: Vec<Standing>,
-    undealt: VecDeque<(Slot, Member)>,
+    jobs: Vec<JobState>,
+    unassigned: VecDeque<(Slot, Member)>,
     /// By the number of the set: its quanta, and how many of its jobs are unfinished.
     sets: BTreeMap<u64, (Vec<Nanos>, usize)>,
     /// Set, queue, and a ticket: rising for the tail, falling for the head.
@@ -51,7 +51,7 @@ pub struct Dtq<'a, B> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Standing {
+struct JobState {
     set: u64,
     place: Place,
     service: Nanos,
@@ -59,8 +59,8 @@ struct Standing {
 
 impl<'a, B> Dtq<'a, B> {
     pub fn new(bursts: B, declared: &'a [Declared], rules: Rules, search: Option<(Proposals, usize)>) -> Self {
-        let (jobs, undealt, sets, ready) = Default::default();
-        Self { bursts, declared, rules, search, jobs, undealt, sets, ready, tickets: 0 }
+        let (jobs, unassigned, sets, ready) = Default::default();
+        Self { bursts, declared, rules, search, jobs, unassigned, sets, ready, tickets: 0 }
     }
 
     /// The quanta of the oldest unfinished set.
@@ -68,27 +68,28 @@ impl<'a, B> Dtq<'a, B> {
         self.sets.values().next().map(|(quanta, _)| quanta.clone())
     }
 
-    fn deal(&mut self) {
-        let mut dealt: Vec<(Slot, Member)> = self.undealt.drain(..self.undealt.len().min(self.rules.set)).collect();
-        dealt.sort_by_key(|(_, job)| job.burst);
-        let (slots, set): (Vec<Slot>, Vec<Member>) = dealt.into_iter().unzip();
-        let mut deal = Deal::new(&set, self.rules);
+    fn assign_next_set(&mut self) {
+        let mut assigned: Vec<(Slot, Member)> =
+            self.unassigned.drain(..self.unassigned.len().min(self.rules.set)).collect();
+        assigned.sort_by_key(|(_, job)| job.burst);
+        let (slots, set): (Vec<Slot>, Vec<Member>) = assigned.into_iter().unzip();
+        let mut assignment = QueueAssignment::new(&set, self.rules);
         if let Some((proposals, rounds)) = &mut self.search {
-            (0..*rounds).for_each(|_| proposals.improve(&mut deal));
+            (0..*rounds).for_each(|_| proposals.improve(&mut assignment));
         }
         let number = self.sets.keys().next_back().map_or(0, |last| last + 1);
-        for (queue, jobs) in deal.queues.into_iter().enumerate() {
+        for (queue, jobs) in assignment.queues.into_iter().enumerate() {
             for &slot in &slots[jobs] {
-                self.jobs[slot] = Standing { set: number, place: Place { queue, ..Place::default() }, service: 0 };
+                self.jobs[slot] = JobState { set: number, place: Place { queue, ..Place::default() }, service: 0 };
                 self.enqueue(slot, false);
             }
         }
-        self.sets.insert(number, (deal.quanta, slots.len()));
+        self.sets.insert(number, (assignment.quanta, slots.len()));
     }
 
     fn enqueue(&mut self, slot: Slot, at_head: bool) {
         self.tickets += 1;
-        let Standing { set, place, .. } = self.jobs[slot];
+        let JobState { set, place, .. } = self.jobs[slot];
         self.ready.insert((set, place.queue, if at_head { -self.tickets } else { self.tickets }, slot));
     }
 }
@@ -101,8 +102,8 @@ impl<B: Bursts> Policy for Dtq<'_, B> {
     }
 
     fn arrive(&mut self, slot: Slot, (job, seen): Self::Sees, _now: Nanos) {
-        put(&mut self.jobs, slot, Standing::default());
-        self.undealt
+        put(&mut self.jobs, slot, JobState::default());
+        self.unassigned
             .push_back((slot, Member::new(self.bursts.estimate(slot, seen), &self.declared[job.declared as usize])));
     }
 
@@ -134,8 +135,8 @@ impl<B: Bursts> Policy for Dtq<'_, B> {
     }
 
     fn pick(&mut self, _now: Nanos) -> Option<Turn> {
-        if self.ready.is_empty() && !self.undealt.is_empty() {
-            self.deal();
+        if self.ready.is_empty() && !self.unassigned.is_empty() {
+            self.assign_next_set();
         }
         let (set, queue, _, slot) = self.ready.pop_first()?;
         Some(Turn { slot, slice: self.sets[&set].0[queue] - self.jobs[slot].place.quantum_used })

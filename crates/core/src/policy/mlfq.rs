@@ -7,15 +7,15 @@ use crate::time::{NEVER, Nanos};
 /// The multi-level feedback queue of a [`Table`].
 pub struct Mlfq {
     table: Table,
-    jobs: Vec<Standing>,
+    jobs: Vec<JobState>,
     queues: Queues,
-    /// Counts boosts. A standing from an earlier epoch means "at the top, afresh", so a boost visits no job.
+    /// Counts boosts. A state from an earlier epoch means "at the top, afresh", so a boost visits no job.
     epoch: u64,
     next_boost: Nanos,
 }
 
 #[derive(Clone, Copy)]
-struct Standing {
+struct JobState {
     place: Place,
     epoch: u64,
 }
@@ -31,7 +31,7 @@ impl Mlfq {
     fn refreshed(&mut self, slot: Slot) -> &Place {
         let job = &mut self.jobs[slot];
         if job.epoch != self.epoch {
-            *job = Standing { place: Place::default(), epoch: self.epoch };
+            *job = JobState { place: Place::default(), epoch: self.epoch };
         }
         &job.place
     }
@@ -55,7 +55,7 @@ impl Policy for Mlfq {
             // Boosts fell due while the machine was empty.
             self.schedule_boost(now);
         }
-        put(&mut self.jobs, slot, Standing { place: Place::default(), epoch: self.epoch });
+        put(&mut self.jobs, slot, JobState { place: Place::default(), epoch: self.epoch });
         self.queues.make_room(slot);
         self.queues.push_back(0, slot);
     }

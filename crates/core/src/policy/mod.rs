@@ -2,30 +2,30 @@
 
 mod adaptive_rr;
 mod bands;
-mod deal;
+mod custom;
 mod dtq;
 mod fcfs;
+mod gittins;
 mod heap;
-mod hosted;
 mod interface;
 mod las;
 mod mlfq;
+mod queue_assignment;
 mod queues;
-mod ranked;
 mod round_robin;
 mod shortest;
 mod table;
 
 pub use adaptive_rr::{AdaptiveRr, Middle};
 pub use bands::Bands;
-pub use deal::{Deal, Rules};
+pub use custom::{CustomPolicy, Job, Scheduler};
 pub use dtq::{Dtq, Proposals};
 pub use fcfs::Fcfs;
-pub use hosted::{Hosted, Job, Scheduler};
+pub use gittins::GittinsMlfq;
 pub use interface::{Place, Policy, Stop, Turn};
 pub use las::Las;
 pub use mlfq::Mlfq;
-pub use ranked::Ranked;
+pub use queue_assignment::{QueueAssignment, Rules};
 pub use round_robin::RoundRobin;
 pub use shortest::Shortest;
 pub use table::{Level, Table};

@@ -58,7 +58,7 @@ impl Job {
     }
 }
 
-pub struct Hosted<'a> {
+pub struct CustomPolicy<'a> {
     scheduler: Box<dyn Scheduler>,
     feed: Feed<'a>,
     /// By slot: the jobs that are running or blocked.
@@ -67,13 +67,13 @@ pub struct Hosted<'a> {
     ready: usize,
 }
 
-impl<'a> Hosted<'a> {
+impl<'a> CustomPolicy<'a> {
     pub fn new(scheduler: Box<dyn Scheduler>, feed: Feed<'a>) -> Self {
         Self { scheduler, feed, away: Vec::new(), arrivals: 0, ready: 0 }
     }
 }
 
-impl Policy for Hosted<'_> {
+impl Policy for CustomPolicy<'_> {
     type Sees = Arrival;
 
     fn preempts(&self) -> bool {

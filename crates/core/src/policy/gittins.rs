@@ -4,17 +4,17 @@ use super::bands::Bands;
 use super::heap::{Entry, Heap};
 use super::interface::{Place, Policy, Stop, Turn};
 use super::queues::Queues;
-use crate::forecast::Outlooks;
+use crate::forecast::SurvivalSource;
 use crate::job::{Arrival, Slot, put};
 use crate::time::{NEVER, Nanos};
 
-const SECOND_LOOKS: usize = 8;
+const MOST_RENEWALS: usize = 8;
 
 /// An MLFQ in which a job's queue follows its Gittins rank, up or down: `gittins` and `neural-mlfq`, by its source.
-pub struct Ranked<O> {
-    outlooks: O,
+pub struct GittinsMlfq<O> {
+    source: O,
     bands: Arc<Bands>,
-    jobs: Vec<Standing>,
+    jobs: Vec<JobState>,
     queues: Queues,
     max_wait: Option<Nanos>,
     /// When each job could first be overdue. It may since have run, or finished.
@@ -24,14 +24,14 @@ pub struct Ranked<O> {
     arrivals: u64,
 }
 
-struct Standing {
+struct JobState {
     service: Nanos,
     queue: usize,
     turn: Nanos,
     state: State,
     ticket: u64,
     /// The time that it may still wait, as of `since`.
-    patience: Nanos,
+    wait_left: Nanos,
     since: Nanos,
     has_deadline: bool,
 }
@@ -43,29 +43,29 @@ enum State {
     Away,
 }
 
-impl<O: Outlooks> Ranked<O> {
+impl<O: SurvivalSource> GittinsMlfq<O> {
     /// A job that has waited `max_wait` in all is overdue from then on.
-    pub fn new(outlooks: O, bands: Arc<Bands>, max_wait: Option<Nanos>) -> Self {
+    pub fn new(source: O, bands: Arc<Bands>, max_wait: Option<Nanos>) -> Self {
         let (deadlines, overdue) = Default::default();
-        Self { outlooks, bands, jobs: Vec::new(), queues: Queues::default(), max_wait, deadlines, overdue, arrivals: 0 }
+        Self { source, bands, jobs: Vec::new(), queues: Queues::default(), max_wait, deadlines, overdue, arrivals: 0 }
     }
 
     /// Ranks a job afresh, and says whether it dropped.
     fn rank(&mut self, slot: Slot) -> bool {
         let job = &mut self.jobs[slot];
         let before = job.queue;
-        (job.queue, job.turn) = self.bands.place(self.outlooks.of(slot), job.service);
+        (job.queue, job.turn) = self.bands.place(self.source.of(slot), job.service);
         job.queue > before
     }
 
     fn enqueue(&mut self, slot: Slot, at_head: bool, now: Nanos) {
         let job = &mut self.jobs[slot];
-        if job.patience == 0 {
+        if job.wait_left == 0 {
             return self.overdue.push(Entry::new(job.ticket, 0, slot));
         }
         (job.state, job.since) = (State::Queued, now);
         if self.max_wait.is_some() && !std::mem::replace(&mut job.has_deadline, true) {
-            self.deadlines.push(Entry::new(now.saturating_add(job.patience), 0, slot));
+            self.deadlines.push(Entry::new(now.saturating_add(job.wait_left), 0, slot));
         }
         if at_head { self.queues.push_front(job.queue, slot) } else { self.queues.push_back(job.queue, slot) }
     }
@@ -73,13 +73,13 @@ impl<O: Outlooks> Ranked<O> {
     fn leave_queue(&mut self, slot: Slot, now: Nanos) {
         let job = &mut self.jobs[slot];
         job.state = State::Away;
-        job.patience = job.patience.saturating_sub(now - job.since);
+        job.wait_left = job.wait_left.saturating_sub(now - job.since);
     }
 
-    /// Moves a waiting job if there is news of it.
+    /// Moves a waiting job if its forecast has changed.
     fn reconsider(&mut self, slot: Slot) {
         let before = self.jobs[slot].queue;
-        if self.jobs[slot].state == State::Queued && self.outlooks.renew(slot) {
+        if self.jobs[slot].state == State::Queued && self.source.renew(slot) {
             self.rank(slot);
             if self.jobs[slot].queue != before {
                 self.queues.remove(before, slot);
@@ -89,7 +89,7 @@ impl<O: Outlooks> Ranked<O> {
     }
 }
 
-impl<O: Outlooks> Policy for Ranked<O> {
+impl<O: SurvivalSource> Policy for GittinsMlfq<O> {
     type Sees = Arrival;
 
     fn preempts(&self) -> bool {
@@ -99,13 +99,13 @@ impl<O: Outlooks> Policy for Ranked<O> {
     fn arrive(&mut self, slot: Slot, job: Arrival, now: Nanos) {
         // Drops the deadlines that passed while the machine was empty.
         self.on_timer(now);
-        self.outlooks.arrive(slot, job);
+        self.source.arrive(slot, job);
         // A deadline left by the slot's last job is no later than this job's, so it serves.
         let has_deadline = self.jobs.get(slot).is_some_and(|last| last.has_deadline);
-        let (ticket, patience) = (self.arrivals, self.max_wait.unwrap_or(NEVER));
-        let standing =
-            Standing { service: 0, queue: 0, turn: 0, state: State::Away, ticket, patience, since: now, has_deadline };
-        put(&mut self.jobs, slot, standing);
+        let (ticket, wait_left) = (self.arrivals, self.max_wait.unwrap_or(NEVER));
+        let state =
+            JobState { service: 0, queue: 0, turn: 0, state: State::Away, ticket, wait_left, since: now, has_deadline };
+        put(&mut self.jobs, slot, state);
         self.arrivals += 1;
         self.queues.make_room(slot);
         self.rank(slot);
@@ -124,7 +124,7 @@ impl<O: Outlooks> Policy for Ranked<O> {
             Stop::Preempted | Stop::Expired => self.wake(slot, now),
             Stop::Blocked => {}
             Stop::Finished => {
-                if let Some(sibling) = self.outlooks.finish(slot, self.jobs[slot].service) {
+                if let Some(sibling) = self.source.finish(slot, self.jobs[slot].service) {
                     self.reconsider(sibling);
                 }
             }
@@ -135,11 +135,11 @@ impl<O: Outlooks> Policy for Ranked<O> {
         if let Some(overdue) = self.overdue.pop() {
             return Some(Turn { slot: overdue.slot(), slice: NEVER });
         }
-        // Bad news is heard just before it would cost anything. The limit keeps a pick's cost constant.
-        let mut second_looks = 0..SECOND_LOOKS;
+        // A forecast is renewed just before a stale one would cost anything. The limit bounds a pick's cost.
+        let mut renewals = 0..MOST_RENEWALS;
         loop {
             let (_, slot) = self.queues.pop()?;
-            if second_looks.next().is_some() && self.outlooks.renew(slot) && self.rank(slot) {
+            if renewals.next().is_some() && self.source.renew(slot) && self.rank(slot) {
                 self.queues.push_back(self.jobs[slot].queue, slot);
                 continue;
             }
@@ -156,7 +156,7 @@ impl<O: Outlooks> Policy for Ranked<O> {
         while let Some(slot) = self.deadlines.peek().filter(|due| due.key() <= now).map(Entry::slot) {
             self.deadlines.pop();
             let job = &mut self.jobs[slot];
-            let deadline = job.since.saturating_add(job.patience);
+            let deadline = job.since.saturating_add(job.wait_left);
             job.has_deadline = job.state == State::Queued && deadline > now;
             if job.has_deadline {
                 self.deadlines.push(Entry::new(deadline, 0, slot));

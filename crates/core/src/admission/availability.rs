@@ -15,7 +15,7 @@ impl Need {
     }
 }
 
-pub struct Floor {
+pub struct Availability {
     pub now: Nanos,
     pub capacity: u64,
     free: Need,
@@ -26,7 +26,7 @@ pub struct Floor {
     started: Vec<usize>,
 }
 
-impl Floor {
+impl Availability {
     pub fn new(capacity: Need, jobs: usize) -> Self {
         Self {
             now: 0,

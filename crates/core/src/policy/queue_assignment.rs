@@ -1,8 +1,8 @@
-//! One set of jobs dealt into queues, with the quanta of Maste, Ragha and Marathe.
+//! One set of jobs divided among queues, with the quanta of Maste, Ragha and Marathe.
 
 use std::ops::Range;
 
-use crate::forecast::sets::{Member, Question};
+use crate::forecast::sets::{Member, QuantumQuery};
 use crate::time::Nanos;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,14 +28,14 @@ impl Default for Rules {
 }
 
 #[derive(Clone)]
-pub struct Deal<'a> {
+pub struct QueueAssignment<'a> {
     pub set: &'a [Member],
     /// Top first, and none empty.
     pub queues: Vec<Range<usize>>,
     pub quanta: Vec<Nanos>,
 }
 
-impl<'a> Deal<'a> {
+impl<'a> QueueAssignment<'a> {
     /// `set` is sorted by burst. Where it does not divide evenly, the top queues get one job more.
     pub fn new(set: &'a [Member], rules: Rules) -> Self {
         let count = rules.queues.min(set.len());
@@ -84,12 +84,12 @@ impl<'a> Deal<'a> {
     }
 
     /// Asks for each queue's quantum in turn, and keeps an answer unless it raises the turnaround of the set's bursts.
-    pub fn search(&mut self, mut propose: impl FnMut(&Self, &Question) -> Nanos) {
+    pub fn search(&mut self, mut propose: impl FnMut(&Self, &QuantumQuery) -> Nanos) {
         let mut least = self.mean_turnaround(|job| self.set[job].burst);
         for queue in 0..self.queues.len() {
             let longest = self.set[self.queues[queue].end - 1].burst;
-            let question = Question { set: self.set, quanta: &self.quanta, queue, longest, mean_turnaround: least };
-            let proposal = propose(self, &question).max(1);
+            let query = QuantumQuery { set: self.set, quanta: &self.quanta, queue, longest, mean_turnaround: least };
+            let proposal = propose(self, &query).max(1);
             let old = std::mem::replace(&mut self.quanta[queue], proposal);
             match self.mean_turnaround(|job| self.set[job].burst) {
                 new if new <= least => least = new,

@@ -10,40 +10,40 @@ use std::time::Duration;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-pub struct Bell {
-    rings: UnixStream,
+pub struct SignalWaiter {
+    receiver: UnixStream,
     interrupted: Arc<AtomicBool>,
     exits: Arc<AtomicBool>,
     /// Once the jobs are gone, a signal may end this process as usual.
     retired: Arc<AtomicBool>,
 }
 
-impl Bell {
+impl SignalWaiter {
     pub fn new() -> io::Result<Self> {
-        let (rings, ringer) = UnixStream::pair()?;
-        rings.set_nonblocking(true)?;
-        let bell = Self { rings, interrupted: Arc::default(), exits: Arc::default(), retired: Arc::default() };
+        let (receiver, sender) = UnixStream::pair()?;
+        receiver.set_nonblocking(true)?;
+        let signals = Self { receiver, interrupted: Arc::default(), exits: Arc::default(), retired: Arc::default() };
         for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD]
             .into_iter()
             .filter(|&signal| signal != SIGHUP || !ignores_hangups())
         {
             signal_hook::flag::register(
                 signal,
-                if signal == SIGCHLD { &bell.exits } else { &bell.interrupted }.clone(),
+                if signal == SIGCHLD { &signals.exits } else { &signals.interrupted }.clone(),
             )?;
-            signal_hook::flag::register_conditional_default(signal, bell.retired.clone())?;
-            signal_hook::low_level::pipe::register(signal, ringer.try_clone()?)?;
+            signal_hook::flag::register_conditional_default(signal, signals.retired.clone())?;
+            signal_hook::low_level::pipe::register(signal, sender.try_clone()?)?;
         }
         hear_only_of_exits();
-        Ok(bell)
+        Ok(signals)
     }
 
     /// It also ends when one of `pipes` can be read.
     pub fn wait<'a>(&mut self, longest: Duration, pipes: impl Iterator<Item = BorrowedFd<'a>>) {
-        let mut watched = vec![PollFd::new(self.rings.as_fd(), PollFlags::POLLIN)];
+        let mut watched = vec![PollFd::new(self.receiver.as_fd(), PollFlags::POLLIN)];
         pipes.for_each(|pipe| watched.push(PollFd::new(pipe, PollFlags::POLLIN)));
         if ppoll(&mut watched, Some(longest.into()), None) != Ok(0) {
-            _ = self.rings.read(&mut [0; 256]);
+            _ = self.receiver.read(&mut [0; 256]);
         }
     }
 
@@ -57,7 +57,7 @@ impl Bell {
     }
 }
 
-impl Drop for Bell {
+impl Drop for SignalWaiter {
     fn drop(&mut self) {
         self.retired.store(true, Ordering::SeqCst);
     }

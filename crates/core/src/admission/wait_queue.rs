@@ -1,13 +1,13 @@
 //! Waiting jobs in order. They are kept in blocks, so that a search skips those in which no job can be wanted.
 
-use super::floor::Need;
+use super::availability::Need;
 use crate::time::{NEVER, Nanos};
 
 const MOST_IN_BLOCK: usize = 128;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Waiting {
-    /// With `id`, its place in the line.
+    /// With `id`, its place in the queue.
     pub key: u64,
     pub id: usize,
     pub need: Need,
@@ -41,9 +41,9 @@ impl Block {
 }
 
 #[derive(Default)]
-pub struct Line(Vec<Block>);
+pub struct WaitQueue(Vec<Block>);
 
-impl Line {
+impl WaitQueue {
     pub fn first(&self) -> Option<Waiting> {
         self.0.first().map(|block| block.jobs[0])
     }
@@ -64,7 +64,7 @@ impl Line {
         }
     }
 
-    /// The job must be in the line.
+    /// The job must be in the queue.
     pub fn remove(&mut self, place: (u64, usize)) {
         let index = self.0.partition_point(|block| block.last() < place);
         let mut jobs = std::mem::take(&mut self.0[index].jobs);
