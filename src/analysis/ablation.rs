@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use turnaround_core::engine::{Job, Keep, Machine};
 use turnaround_core::error::Result;
-use turnaround_core::forecast::{Forecaster, Omitted, log_seconds};
+use turnaround_core::forecast::{Forecaster, Omitted, TraceForecaster, log_seconds};
 use turnaround_core::job::Sections;
 use turnaround_core::metrics::{interval, quantile, rank_correlation};
 use turnaround_core::time::{Nanos, rounded};
@@ -128,14 +128,15 @@ fn unseen_programs(trace: &Trace, options: TrainOptions) -> Result<Option<Unseen
             let training = trace.jobs.iter().filter(|job| folds[trace.declared_by(job).program.as_str()] != fold);
             let options = TrainOptions { omitted: Omitted { sections: !sections, ..options.omitted }, ..options };
             let model = train(trace, &Vec::from_iter(training.copied()), options, &ProgressBar::hidden())?;
-            let mut forecaster = Forecaster::new(&model, &trace.declared);
+            let interval = model.description.interval;
+            let mut forecaster = TraceForecaster::new(Forecaster::new(model), &trace.declared);
             for jobs in by_program.values().skip(fold).step_by(FOLDS) {
                 let mut own = ForecastErrors::default();
                 for job in jobs {
-                    let forecast = forecaster.meet(job.known);
+                    let forecast = forecaster.submit_and_forecast(job.known);
                     [&mut own, &mut all]
                         .into_iter()
-                        .for_each(|errors| errors.add(&forecast, model.description.interval, log_seconds(job.run)));
+                        .for_each(|errors| errors.add(&forecast, interval, log_seconds(job.run)));
                 }
                 each.extend(own.score("").and_then(|score| score.log_likelihood));
             }

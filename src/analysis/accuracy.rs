@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use turnaround_core::engine::Job;
-use turnaround_core::forecast::{Average, Distribution, Quantiles, Recent, log_seconds, program_numbers};
+use turnaround_core::forecast::{
+    Average, Distribution, Quantiles, Recent, TraceForecaster, log_seconds, program_numbers,
+};
 use turnaround_core::metrics::quantile;
 use turnaround_core::time::Nanos;
 
@@ -69,11 +71,13 @@ impl ForecastErrors {
 /// With arrivals, the network is told of each held-out job when it would end had none queued. Without, of none.
 pub fn of_network(predictor: &Predictor, trace: &Trace, held_out: &[Job]) -> ForecastErrors {
     let mut errors = ForecastErrors::default();
-    let Some(mut forecaster) = predictor.forecaster(trace) else { return errors };
+    let Some(forecaster) = predictor.forecaster() else { return errors };
     let mut see = |index: usize, forecast| errors.add(&forecast, predictor.interval, log_seconds(held_out[index].run));
-    match trace.has_arrivals() {
-        true => replay_unqueued(&mut forecaster, trace, held_out, see),
-        false => held_out.iter().enumerate().for_each(|(index, job)| see(index, forecaster.meet(job.known))),
+    if trace.has_arrivals() {
+        replay_unqueued(forecaster, trace, held_out, see);
+    } else {
+        let mut forecaster = TraceForecaster::new(forecaster, &trace.declared);
+        held_out.iter().enumerate().for_each(|(index, job)| see(index, forecaster.submit_and_forecast(job.known)));
     }
     errors
 }

@@ -1,7 +1,7 @@
 //! A model, or a user's own forecasts, made ready for one trace.
 
 use turnaround_core::engine::Job;
-use turnaround_core::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles};
+use turnaround_core::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles, TraceForecaster};
 
 use crate::trace::{External, Trace};
 use crate::train::SAMPLE;
@@ -24,7 +24,7 @@ impl Supplied<'_> {
 }
 
 enum Source {
-    Network(Box<Model>),
+    Network(Forecaster),
     External(ByRow),
 }
 
@@ -44,7 +44,7 @@ impl Predictor {
         let (source, interval, sample) = match supplied {
             Supplied::Model(model) => {
                 let sample = model.sample.iter().copied().map(Forecast::Mixture).collect();
-                (Source::Network(Box::new(model.clone())), model.description.interval, sample)
+                (Source::Network(Forecaster::new(model.clone())), model.description.interval, sample)
             }
             Supplied::External(External { by_row, .. }) => {
                 let every = by_row.iter().flatten().count().div_ceil(SAMPLE);
@@ -67,47 +67,47 @@ impl Predictor {
     /// A model from elsewhere is first told of the training jobs that it has not seen. They fill its memory, show the guard
     /// how far to trust it, and give the forecasts that quanta are fitted to.
     fn learn_unseen(&mut self, trace: &Trace, training: &[Job]) {
-        let Source::Network(model) = &mut self.source else { return };
+        let Source::Network(forecaster) = &mut self.source else { return };
+        let model = forecaster.model();
         let unseen: Vec<Job> = training.iter().filter(|job| !model.has_seen(trace.fingerprint(job))).copied().collect();
         if unseen.is_empty() {
             return;
         }
-        let mut forecaster = Forecaster::new(model, &trace.declared);
         let mut sample = Vec::new();
-        replay_unqueued(&mut forecaster, trace, &unseen, |index, forecast| {
+        *forecaster = replay_unqueued(forecaster.clone(), trace, &unseen, |index, forecast| {
             self.guard.judge(&self.guard.apply(&forecast), unseen[index].run);
             if index % unseen.len().div_ceil(SAMPLE) == 0 {
                 sample.push(Forecast::Mixture(forecast));
             }
         });
-        model.memory = forecaster.into_memory();
+
         if unseen.len() * 2 > training.len() {
             self.sample = sample;
         }
     }
 
     /// `None` when there is no network that could learn from finished jobs.
-    pub fn forecaster<'a>(&'a self, trace: &'a Trace) -> Option<Forecaster<'a>> {
-        let Source::Network(model) = &self.source else { return None };
-        Some(Forecaster::new(model, &trace.declared))
+    pub fn forecaster(&self) -> Option<Forecaster> {
+        let Source::Network(forecaster) = &self.source else { return None };
+        Some(forecaster.clone())
     }
 
     /// For `jobs` of which none has finished.
     pub fn forecasts(&self, trace: &Trace, jobs: &[Job]) -> ByRow {
         let mut forecaster = match &self.source {
-            Source::Network(model) => Forecaster::new(model, &trace.declared),
+            Source::Network(forecaster) => TraceForecaster::new(forecaster.clone(), &trace.declared),
             Source::External(by_row) => return by_row.clone(),
         };
         let mut by_row = vec![None; trace.rows()];
         for job in jobs {
-            by_row[job.known.row as usize] = Some(Forecast::Mixture(forecaster.meet(job.known)));
+            by_row[job.known.row as usize] = Some(Forecast::Mixture(forecaster.submit_and_forecast(job.known)));
         }
         by_row.into()
     }
 
     pub fn feed<'a>(&'a self, trace: &'a Trace, jobs: &[Job], learns: bool) -> Feed<'a> {
-        match self.forecaster(trace).filter(|_| learns) {
-            Some(forecaster) => Feed::Live(Box::new(forecaster), Vec::new()),
+        match self.forecaster().filter(|_| learns) {
+            Some(forecaster) => Feed::Live(Box::new(TraceForecaster::new(forecaster, &trace.declared)), Vec::new()),
             None => Feed::Stored(self.forecasts(trace, jobs), self.fallback.clone()),
         }
     }

@@ -1,10 +1,10 @@
 //! What the network is asked during training, made by the same code that asks it in a replay.
 
 use turnaround_core::engine::Job;
-use turnaround_core::forecast::features::{self, FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
-use turnaround_core::forecast::memory::{FeatureConfig, Memory, Recall};
+use turnaround_core::forecast::features::{FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
+use turnaround_core::forecast::memory::{EncodingCache, FeatureConfig, Memory};
 use turnaround_core::forecast::network::{FeatureScaler, Network, STATE, State};
-use turnaround_core::forecast::{Mixture, log_seconds};
+use turnaround_core::forecast::{Mixture, features, log_seconds};
 
 use super::views::JobEvent;
 use crate::trace::Trace;
@@ -44,18 +44,19 @@ impl Examples {
         let steps = vec![Step { input: [0.0; _], previous: NO_STEP }];
         let mut examples = Self { training: Vec::new(), validation: Vec::new(), steps };
         for view in views {
-            let mut recall = Recall::new(Memory::default(), &trace.declared, feature_config);
+            let (mut memory, mut cache) = (Memory::default(), EncodingCache::new(&trace.declared));
             let mut pending_jobs = vec![None; jobs.len()];
             let mut latest_steps = Vec::new();
             for &event in view {
                 match event {
                     JobEvent::Arrives(index) => {
-                        let pending = pending_jobs[index].insert(recall.arrive(jobs[index].known));
-                        latest_steps.resize(recall.memory.histories.len(), NO_STEP);
+                        let pending =
+                            pending_jobs[index].insert(cache.submit(&mut memory, jobs[index].known, feature_config));
+                        latest_steps.resize(memory.histories.len(), NO_STEP);
                         let part =
                             if index < validation_from { &mut examples.training } else { &mut examples.validation };
                         part.push(Example {
-                            query: features::query(&recall, pending, scale),
+                            query: features::query(&memory, pending, scale, feature_config),
                             steps: RECURRENT.map(|level| latest_steps[pending.encoded.histories[level] as usize]),
                             log_run: log_seconds(jobs[index].run),
                         });
@@ -63,7 +64,7 @@ impl Examples {
                     JobEvent::Finishes(index) => {
                         let Some(pending) = pending_jobs[index].take() else { continue };
                         let log_run = log_seconds(jobs[index].run);
-                        let inputs = features::steps(&recall, &pending, log_run, scale);
+                        let inputs = features::steps(&memory, &pending, log_run, scale);
                         for (level, input) in
                             RECURRENT.into_iter().zip(inputs).filter(|_| !feature_config.omitted.recurrence)
                         {
@@ -71,7 +72,7 @@ impl Examples {
                             let previous = std::mem::replace(latest, examples.steps.len() as u32);
                             examples.steps.push(Step { input, previous });
                         }
-                        recall.finish(&pending, log_run);
+                        memory.finish(&pending, log_run);
                     }
                 }
             }

@@ -96,7 +96,7 @@ pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &
     let advantage = Array1::from_iter(examples.checked().iter().map(judge)).mean().unwrap_or(0.0);
     let mut fingerprints: Vec<u64> = all_jobs.iter().map(|job| trace.fingerprint(job)).collect();
     fingerprints.sort_unstable();
-    let mut model = Model {
+    let model = Model {
         description: Description {
             trace: trace.source.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned(),
             trained_on: all_jobs.len(),
@@ -116,10 +116,7 @@ pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &
         fingerprints,
         sets: None,
     };
-    let mut forecaster = Forecaster::new(&model, &trace.declared);
-    replay_unqueued(&mut forecaster, trace, all_jobs, |_, _| {});
-    model.memory = forecaster.into_memory();
-    Ok(model)
+    Ok(replay_unqueued(Forecaster::new(model), trace, all_jobs, |_, _| {}).into_model())
 }
 
 fn scale_of(jobs: &[Job]) -> Scale {

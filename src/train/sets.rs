@@ -134,7 +134,7 @@ pub fn proposer(pool: &[JobDraws], rules: Rules, seed: u64) -> Elman {
 pub fn forecast_training_jobs(model: &Model, trace: &Trace, training: &[Job]) -> Vec<JobDraws> {
     let (without_memory, mut pool) = (Model { memory: Default::default(), ..model.clone() }, Vec::new());
     let (mut arrived, every) = (0, training.len().div_ceil(2 * POOL));
-    replay_unqueued(&mut Forecaster::new(&without_memory, &trace.declared), trace, training, |index, forecast| {
+    replay_unqueued(Forecaster::new(without_memory), trace, training, |index, forecast| {
         arrived += 1;
         if arrived > training.len() / 2 && (training.len() - arrived).is_multiple_of(every) {
             pool.push(JobDraws::new(Member::new(1, trace.declared_by(&training[index])), &Forecast::Mixture(forecast)));

@@ -4,10 +4,11 @@
 //! network trained on one tidy order would be too sure of itself in the others, so it is trained on several.
 
 use rand::seq::SliceRandom;
+use rustc_hash::FxHashMap;
 use turnaround_core::engine;
 use turnaround_core::engine::{Job, Keep, Machine};
 use turnaround_core::error::Result;
-use turnaround_core::forecast::{Forecaster, Mixture};
+use turnaround_core::forecast::{Forecaster, Mixture, TraceForecaster};
 use turnaround_core::policy::{Mlfq, Table};
 use turnaround_core::random::Random;
 use turnaround_core::time::{NEVER, Nanos, rounded};
@@ -99,20 +100,26 @@ pub fn all(trace: &Trace, jobs: &[Job], validation_from: usize, random: &mut Ran
 }
 
 /// Takes the forecaster through `jobs` as if none had to queue, and shows each job's index and its forecast on arrival.
-pub fn replay_unqueued(forecaster: &mut Forecaster, trace: &Trace, jobs: &[Job], mut see: impl FnMut(usize, Mixture)) {
-    let mut pending_jobs = rustc_hash::FxHashMap::default();
+pub fn replay_unqueued(
+    forecaster: Forecaster,
+    trace: &Trace,
+    jobs: &[Job],
+    mut see: impl FnMut(usize, Mixture),
+) -> Forecaster {
+    let (mut live, mut unfinished) = (TraceForecaster::new(forecaster, &trace.declared), FxHashMap::default());
     for event in unqueued(trace, jobs) {
         match event {
             JobEvent::Arrives(index) => {
-                let pending = forecaster.arrive(jobs[index].known);
-                see(index, forecaster.forecast(&pending));
-                pending_jobs.insert(index, pending);
+                let pending = live.submit(jobs[index].known);
+                see(index, live.forecaster.forecast(&pending));
+                unfinished.insert(index, pending);
             }
             JobEvent::Finishes(index) => {
-                if let Some(pending) = pending_jobs.remove(&index) {
-                    forecaster.finish(&pending, jobs[index].run);
+                if let Some(pending) = unfinished.remove(&index) {
+                    live.forecaster.finish(&pending, jobs[index].run);
                 }
             }
         }
     }
+    live.forecaster
 }

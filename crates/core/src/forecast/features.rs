@@ -5,8 +5,9 @@ use std::f32::consts::TAU;
 use super::curve::Reading;
 use super::distribution::{COMPONENTS, Mixture};
 use super::extras::EXTRA_INPUTS;
-use super::memory::{KIND, LEVELS, PROGRAM, PendingJob, Recall, USER};
-use crate::time::{DAY, seconds};
+use super::history::History;
+use super::memory::{EncodedJob, FeatureConfig, KIND, LEVELS, Memory, PROGRAM, PendingJob, USER};
+use crate::time::{DAY, Nanos, seconds};
 
 const OF_JOB: usize = 12;
 const OF_CURVE: usize = 4;
@@ -43,102 +44,161 @@ fn or(value: f32, fallback: f32) -> f32 {
 }
 
 /// The curve of the job's own kind, or that of its program while the kind has too few points.
-fn size_curve(recall: &Recall, pending: &PendingJob) -> Option<Reading> {
+fn size_curve(memory: &Memory, pending: &PendingJob) -> Option<Reading> {
     let log_size = Some(pending.encoded.log_size).filter(|size| !size.is_nan())?;
-    let read = |level: usize| recall.memory.curves[pending.encoded.histories[level] as usize].read(log_size);
+    let read = |level: usize| memory.curves[pending.encoded.histories[level] as usize].read(log_size);
     read(KIND).filter(|reading| reading.points >= 3).or_else(|| read(PROGRAM))
 }
 
-pub fn query(recall: &Recall, pending: &PendingJob, scale: Scale) -> Query {
-    let job = &pending.encoded;
-    let timed = |value: f32| if recall.feature_config.timed { value } else { f32::NAN };
-    let mut features = [f32::NAN; FEATURES];
-    let (of_job, rest) = features.split_at_mut(OF_JOB);
-    let (of_curve, rest) = rest.split_at_mut(OF_CURVE);
-    let (of_histories, of_extras) = rest.split_at_mut(LEVELS * OF_HISTORY);
-    of_extras.copy_from_slice(&job.extras);
+/// The log of the scale of the curve's likely error.
+fn log_doubt(curve: Reading) -> f32 {
+    (0.02 + 0.5 * curve.scatter + 0.05 * curve.reach + curve.reach / curve.points.pow(2) as f32).ln()
+}
 
+/// The log run times of one history. One without a finished job borrows those of the broader history before it.
+#[derive(Clone, Copy)]
+struct PastRuns {
+    /// The latest first.
+    last: [f32; 3],
+    typical: Scale,
+    peak: f32,
+}
+
+impl PastRuns {
+    fn of_all_jobs(scale: Scale) -> Self {
+        Self { last: [scale.centre; 3], typical: scale, peak: scale.centre + scale.spread }
+    }
+
+    fn narrowed_to(self, history: &History) -> Self {
+        if history.finished == 0 {
+            return self;
+        }
+        let borrowed_spread = self.typical.spread / (2.0 + history.finished as f32).powi(2);
+        let spread = history.variance.sqrt() + borrowed_spread + 0.03;
+        Self { last: history.last, typical: Scale { centre: history.mean, spread }, peak: history.peak }
+    }
+}
+
+/// For a feature that only means something where jobs have arrival times.
+fn if_timed(config: &FeatureConfig, value: f32) -> f32 {
+    if config.timed { value } else { f32::NAN }
+}
+
+fn job_features(pending: &PendingJob, config: &FeatureConfig) -> [f32; OF_JOB] {
+    let job = &pending.encoded;
     let (sine, cosine) = ((pending.submitted % DAY) as f32 * (TAU / DAY as f32)).sin_cos();
-    let (has_request, has_size) = (flag(!job.log_requested.is_nan()), flag(!job.log_size.is_nan()));
-    of_job[..7].copy_from_slice(&[
-        has_request,
+    let [text, data, rodata, bss, size] = job.log_sections;
+    [
+        flag(!job.log_requested.is_nan()),
         job.log_requested,
         job.log_width,
-        has_size,
+        flag(!job.log_size.is_nan()),
         job.log_size,
-        timed(sine),
-        timed(cosine),
-    ]);
-    of_job[7..].copy_from_slice(&job.log_sections);
+        if_timed(config, sine),
+        if_timed(config, cosine),
+        text,
+        data,
+        rodata,
+        bss,
+        size,
+    ]
+}
 
-    // A history without a finished job borrows from the broader one before it.
-    let mut last = [[scale.centre; 3]; LEVELS];
-    let mut typical = [scale; LEVELS];
-    let mut peak = scale.centre + scale.spread;
-    for (level, inputs) in of_histories.as_chunks_mut::<OF_HISTORY>().0.iter_mut().enumerate() {
-        let history = recall.history(pending, level);
-        let (broader, deviation) = (level.saturating_sub(1), history.variance.sqrt());
-        let mut staleness = f32::NAN;
-        (last[level], typical[level]) = (last[broader], typical[broader]);
-        if history.finished > 0 {
-            let spread = deviation + typical[broader].spread / (2.0 + history.finished as f32).powi(2) + 0.03;
-            (last[level], typical[level], peak) = (history.last, Scale { centre: history.mean, spread }, history.peak);
-            staleness = (1.0 + seconds(pending.submitted.abs_diff(history.last_finisher_submitted)) as f32).ln();
-        }
-        *inputs = [
-            flag(history.finished > 0),
-            (1.0 + history.finished.min(64) as f32).ln(),
-            last[level][0],
-            last[level][1],
-            last[level][2],
-            typical[level].centre,
-            typical[level].spread.ln(),
-            peak,
-            timed((history.pending.max(1) as f32).ln()),
-            pending.log_gaps[level],
-            timed(staleness),
-        ];
+fn curve_features(curve: Option<Reading>) -> [f32; OF_CURVE] {
+    match curve {
+        Some(curve) => [1.0, curve.log_run, log_doubt(curve), (curve.points as f32).ln()],
+        None => [0.0, f32::NAN, f32::NAN, f32::NAN],
     }
+}
 
-    let (kind, user) = (typical[KIND], typical[USER]);
-    let mut likeliest = (0.0, last[KIND][0], -2.0);
-    of_curve[0] = 0.0;
-    if let Some(curve) = size_curve(recall, pending) {
-        let doubt = (0.02 + 0.5 * curve.scatter + 0.05 * curve.reach + curve.reach / curve.points.pow(2) as f32).ln();
-        of_curve.copy_from_slice(&[1.0, curve.log_run, doubt, (curve.points as f32).ln()]);
-        likeliest = (5.0, curve.log_run, doubt);
-    }
+fn history_features(
+    history: &History,
+    runs: PastRuns,
+    submitted: Nanos,
+    log_gap: f32,
+    config: &FeatureConfig,
+) -> [f32; OF_HISTORY] {
+    let staleness = match history.finished {
+        0 => f32::NAN,
+        _ => (1.0 + seconds(submitted.abs_diff(history.last_finisher_submitted)) as f32).ln(),
+    };
+    [
+        flag(history.finished > 0),
+        (1.0 + history.finished.min(64) as f32).ln(),
+        runs.last[0],
+        runs.last[1],
+        runs.last[2],
+        runs.typical.centre,
+        runs.typical.spread.ln(),
+        runs.peak,
+        if_timed(config, (history.pending.max(1) as f32).ln()),
+        log_gap,
+        if_timed(config, staleness),
+    ]
+}
+
+/// See [`Query::guess`].
+fn first_guess(
+    job: &EncodedJob,
+    runs: &[PastRuns; LEVELS],
+    curve: Option<Reading>,
+    scale: Scale,
+) -> [f32; Mixture::PARAMETERS] {
+    let (kind, user) = (runs[KIND], runs[USER]);
     // A logistic's scale is 0.55 of its deviation.
     let log_scale = |of: Scale| of.spread.ln() - 0.6;
+    let likeliest = curve.map_or((0.0, kind.last[0], -2.0), |curve| (5.0, curve.log_run, log_doubt(curve)));
+    let at_its_limit = (-1.0, or(job.log_requested, kind.peak), -3.0);
+    let long = (-0.5, or(job.log_requested - 1.0, scale.centre + scale.spread), -1.0);
+    let short = (-0.5, scale.centre - scale.spread, log_scale(scale) - 0.7);
     let components: [(f32, f32, f32); COMPONENTS] = [
         likeliest,
-        (-0.5, last[KIND][1], -1.5),
-        (0.5, kind.centre, log_scale(kind)),
-        (-0.5, last[USER][0], -1.5),
-        (0.0, user.centre, log_scale(user)),
-        (-1.0, or(job.log_requested, peak), -3.0),
-        (-0.5, or(job.log_requested - 1.0, scale.centre + scale.spread), -1.0),
-        (-0.5, scale.centre - scale.spread, log_scale(scale) - 0.7),
+        (-0.5, kind.last[1], -1.5),
+        (0.5, kind.typical.centre, log_scale(kind.typical)),
+        (-0.5, user.last[0], -1.5),
+        (0.0, user.typical.centre, log_scale(user.typical)),
+        at_its_limit,
+        long,
+        short,
     ];
     let mut guess = [0.0; _];
     for (part, (logit, centre, log_scale)) in components.into_iter().enumerate() {
         (guess[part], guess[COMPONENTS + part], guess[2 * COMPONENTS + part]) = (logit, centre, log_scale);
     }
-    Query { features, guess }
+    guess
+}
+
+pub fn query(memory: &Memory, pending: &PendingJob, scale: Scale, config: &FeatureConfig) -> Query {
+    let mut features = [f32::NAN; FEATURES];
+    let (of_job, rest) = features.split_at_mut(OF_JOB);
+    let (of_curve, rest) = rest.split_at_mut(OF_CURVE);
+    let (of_histories, of_extras) = rest.split_at_mut(LEVELS * OF_HISTORY);
+
+    let curve = size_curve(memory, pending);
+    of_job.copy_from_slice(&job_features(pending, config));
+    of_curve.copy_from_slice(&curve_features(curve));
+    of_extras.copy_from_slice(&pending.encoded.extras);
+    let mut runs = [PastRuns::of_all_jobs(scale); LEVELS];
+    for (level, of_history) in of_histories.as_chunks_mut().0.iter_mut().enumerate() {
+        let history = memory.history(pending, level);
+        runs[level] = runs[level.saturating_sub(1)].narrowed_to(history);
+        *of_history = history_features(history, runs[level], pending.submitted, pending.log_gaps[level], config);
+    }
+    Query { features, guess: first_guess(&pending.encoded, &runs, curve, scale) }
 }
 
 /// What the GRU is told of a finished job, for each recurrent history. Call it before the histories record the job.
 pub fn steps(
-    recall: &Recall,
+    memory: &Memory,
     pending: &PendingJob,
     log_run: f32,
     scale: Scale,
 ) -> [[f32; STEP_INPUTS]; RECURRENT.len()] {
     let job = &pending.encoded;
-    let off_curve = size_curve(recall, pending).map_or(0.0, |curve| log_run - curve.log_run);
+    let off_curve = size_curve(memory, pending).map_or(0.0, |curve| log_run - curve.log_run);
     let bounded = |value: f32| or(value, 0.0).clamp(-3.0, 3.0);
     RECURRENT.map(|level| {
-        let history = recall.history(pending, level);
+        let history = memory.history(pending, level);
         let change = if history.finished > 0 { (log_run - history.last[0]).abs() } else { 1.0 };
         let inputs = [
             flag(level == USER),

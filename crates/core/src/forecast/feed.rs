@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::bursts::Bursts;
 use super::distribution::{Distribution, Forecast};
-use super::forecaster::Forecaster;
+use super::forecaster::TraceForecaster;
 use super::memory::PendingJob;
 use crate::job::{Arrival, Slot, put};
 use crate::time::Nanos;
@@ -15,7 +15,7 @@ pub type ByRow = Arc<[Option<Forecast>]>;
 #[derive(Clone)]
 pub enum Feed<'a> {
     /// It learns from each job that finishes.
-    Live(Box<Forecaster<'a>>, Vec<PendingJob>),
+    Live(Box<TraceForecaster<'a>>, Vec<PendingJob>),
     /// With the forecast for a row that has none.
     Stored(ByRow, Forecast),
 }
@@ -23,9 +23,9 @@ pub enum Feed<'a> {
 impl Feed<'_> {
     pub fn arrive(&mut self, slot: Slot, job: Arrival) -> Forecast {
         match self {
-            Self::Live(forecaster, pending_jobs) => {
-                put(pending_jobs, slot, forecaster.arrive(job));
-                Forecast::Mixture(forecaster.forecast(&pending_jobs[slot]))
+            Self::Live(live, pending_jobs) => {
+                put(pending_jobs, slot, live.submit(job));
+                Forecast::Mixture(live.forecaster.forecast(&pending_jobs[slot]))
             }
             Self::Stored(by_row, fallback) => by_row[job.row as usize].as_ref().unwrap_or(fallback).clone(),
         }
@@ -33,8 +33,8 @@ impl Feed<'_> {
 
     /// A new forecast for an unfinished job, if this feed learns.
     pub fn again(&self, slot: Slot) -> Option<Forecast> {
-        let Self::Live(forecaster, pending_jobs) = self else { return None };
-        Some(Forecast::Mixture(forecaster.forecast(&pending_jobs[slot])))
+        let Self::Live(live, pending_jobs) = self else { return None };
+        Some(Forecast::Mixture(live.forecaster.forecast(&pending_jobs[slot])))
     }
 }
 
@@ -47,8 +47,8 @@ impl Bursts for Feed<'_> {
     }
 
     fn finished(&mut self, slot: Slot, run: Nanos) {
-        if let Self::Live(forecaster, pending_jobs) = self {
-            forecaster.finish(&pending_jobs[slot], run);
+        if let Self::Live(live, pending_jobs) = self {
+            live.forecaster.finish(&pending_jobs[slot], run);
         }
     }
 }

@@ -82,8 +82,43 @@ impl Memory {
             .is_some_and(|(curve, size)| curve.overshoot(size.ln_1p() as f32) > std::f32::consts::LN_10)
     }
 
-    fn encoded(&mut self, declared: &Declared, feature_config: &FeatureConfig) -> EncodedJob {
-        let histories = keys(declared, &feature_config.extras).map(|key| {
+    pub fn submit(&mut self, encoded: EncodedJob, submitted: Nanos, config: &FeatureConfig) -> PendingJob {
+        let log_gaps = encoded.histories.map(|place| {
+            let before = std::mem::replace(&mut self.histories[place as usize].last_submitted, submitted);
+            let gap = submitted.checked_sub(before).filter(|_| config.timed);
+            gap.map_or(f32::NAN, |gap| (1.0 + seconds(gap) as f32).ln())
+        });
+        let pending = PendingJob { encoded, submitted, log_gaps };
+        self.count_pending(&pending, 1);
+        pending
+    }
+
+    /// Adds `change` to the unfinished jobs in each of the job's histories.
+    pub fn count_pending(&mut self, pending: &PendingJob, change: i32) {
+        for place in pending.encoded.histories {
+            let history = &mut self.histories[place as usize];
+            history.pending = history.pending.saturating_add_signed(change);
+        }
+    }
+
+    #[inline]
+    pub fn history(&self, pending: &PendingJob, level: usize) -> &History {
+        &self.histories[pending.encoded.histories[level] as usize]
+    }
+
+    /// Updates everything but the recurrent states.
+    pub fn finish(&mut self, pending: &PendingJob, log_run: f32) {
+        for (level, place) in pending.encoded.histories.into_iter().enumerate() {
+            self.histories[place as usize].record(pending.submitted, log_run);
+            if level != USER && !pending.encoded.log_size.is_nan() {
+                self.curves[place as usize].add(pending.encoded.log_size, log_run);
+            }
+        }
+    }
+
+    /// Starts the histories that the job is the first of.
+    pub fn encode(&mut self, declared: &Declared, config: &FeatureConfig) -> EncodedJob {
+        let histories = keys(declared, &config.extras).map(|key| {
             *self.places.entry(key).or_insert_with(|| {
                 self.keys.push(key);
                 self.histories.push(History::EMPTY);
@@ -92,13 +127,13 @@ impl Memory {
             })
         });
         let log = |value: Option<f64>| value.map_or(f32::NAN, |value| value.ln_1p() as f32);
-        let sizes = if feature_config.omitted.sections { [0; 5] } else { declared.sections.sizes() };
+        let sizes = if config.omitted.sections { [0; 5] } else { declared.sections.sizes() };
         EncodedJob {
             histories,
             log_requested: declared.requested.filter(|&time| time > 0).map_or(f32::NAN, log_seconds),
             log_width: log(declared.width.map(f64::from)),
-            log_size: log(declared.input_size.filter(|_| !feature_config.omitted.input_size)),
-            extras: Extra::inputs(&feature_config.extras, declared),
+            log_size: log(declared.input_size.filter(|_| !config.omitted.input_size)),
+            extras: Extra::inputs(&config.extras, declared),
             log_sections: sizes.map(|size| log((sizes != [0; 5]).then_some(size as f64))),
         }
     }
@@ -118,44 +153,21 @@ fn keys(declared: &Declared, extras: &[Extra]) -> [u64; LEVELS] {
     texts.map(|text| xxh3_64(text.as_bytes()))
 }
 
-/// A memory at work on one trace.
+/// Encodes each of a trace's distinct declarations once. It serves one memory, and the clones that are made with it.
 #[derive(Clone)]
-pub struct Recall<'a> {
-    pub memory: Memory,
+pub struct EncodingCache<'a> {
     declared: &'a [Declared],
     encoded: Vec<Option<EncodedJob>>,
-    pub feature_config: &'a FeatureConfig,
 }
 
-impl<'a> Recall<'a> {
-    pub fn new(memory: Memory, declared: &'a [Declared], feature_config: &'a FeatureConfig) -> Self {
-        Self { memory, declared, encoded: vec![None; declared.len()], feature_config }
+impl<'a> EncodingCache<'a> {
+    pub fn new(declared: &'a [Declared]) -> Self {
+        Self { declared, encoded: vec![None; declared.len()] }
     }
 
-    pub fn arrive(&mut self, job: Arrival) -> PendingJob {
+    pub fn submit(&mut self, memory: &mut Memory, job: Arrival, config: &FeatureConfig) -> PendingJob {
         let index = job.declared as usize;
-        let encoded =
-            *self.encoded[index].get_or_insert_with(|| self.memory.encoded(&self.declared[index], self.feature_config));
-        let log_gaps = encoded.histories.map(|place| {
-            let history = &mut self.memory.histories[place as usize];
-            history.pending = history.pending.saturating_add(1);
-            let gap = job.submitted.checked_sub(std::mem::replace(&mut history.last_submitted, job.submitted));
-            gap.filter(|_| self.feature_config.timed).map_or(f32::NAN, |gap| (1.0 + seconds(gap) as f32).ln())
-        });
-        PendingJob { encoded, submitted: job.submitted, log_gaps }
-    }
-
-    pub fn history(&self, pending: &PendingJob, level: usize) -> &History {
-        &self.memory.histories[pending.encoded.histories[level] as usize]
-    }
-
-    /// Updates everything but the recurrent states.
-    pub fn finish(&mut self, pending: &PendingJob, log_run: f32) {
-        for (level, place) in pending.encoded.histories.into_iter().enumerate() {
-            self.memory.histories[place as usize].record(pending.submitted, log_run);
-            if level != USER && !pending.encoded.log_size.is_nan() {
-                self.memory.curves[place as usize].add(pending.encoded.log_size, log_run);
-            }
-        }
+        let encoded = *self.encoded[index].get_or_insert_with(|| memory.encode(&self.declared[index], config));
+        memory.submit(encoded, job.submitted, config)
     }
 }

@@ -1,6 +1,7 @@
 //! Forecasts of run times, made from what jobs declare and from the jobs that have finished.
 
 mod bursts;
+mod conditional;
 pub mod curve;
 mod distribution;
 mod elman;
@@ -20,11 +21,12 @@ mod survival;
 mod survival_source;
 
 pub use bursts::Bursts;
+pub use conditional::Conditional;
 pub use distribution::{Distribution, Forecast, Mixture, Quantiles, log_seconds};
 pub use elman::Elman;
 pub use extras::Extra;
 pub use feed::{ByRow, Feed};
-pub use forecaster::Forecaster;
+pub use forecaster::{Forecaster, TraceForecaster};
 pub use guard::Guard;
 pub use memory::Omitted;
 pub use model::{Declares, Description, Model};

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::distribution::Quantiles;
 use super::feed::ByRow;
-use super::forecaster::Forecaster;
+use super::forecaster::TraceForecaster;
 use super::guard::{Guard, GuardedSurvival};
 use super::memory::{KIND, PendingJob};
 use super::survival::{Grid, Survival};
@@ -82,7 +82,7 @@ impl SurvivalSource for StoredSurvival {
 
 /// The network's forecasts, which learn from each job that finishes.
 pub struct OnlineSurvival<'a> {
-    forecaster: Forecaster<'a>,
+    live: TraceForecaster<'a>,
     guard: Guard,
     jobs: Vec<Forecasted>,
     /// The unfinished jobs of each kind, with some that have finished since; the arrival number tells them apart.
@@ -100,20 +100,20 @@ struct Forecasted {
 }
 
 impl<'a> OnlineSurvival<'a> {
-    pub fn new(forecaster: Forecaster<'a>, guard: Guard) -> Self {
-        Self { forecaster, guard, jobs: Vec::new(), siblings: Vec::new(), arrivals: 0 }
+    pub fn new(live: TraceForecaster<'a>, guard: Guard) -> Self {
+        Self { live, guard, jobs: Vec::new(), siblings: Vec::new(), arrivals: 0 }
     }
 
     fn forecast(&self, pending: PendingJob, arrival: u64) -> Forecasted {
-        let guarded = self.guard.apply(&self.forecaster.forecast(&pending));
-        Forecasted { pending, guarded, informed_by: self.forecaster.finished(&pending, KIND), arrival }
+        let guarded = self.guard.apply(&self.live.forecaster.forecast(&pending));
+        Forecasted { pending, guarded, informed_by: self.live.forecaster.finished_of_its_kind(&pending), arrival }
     }
 }
 
 impl SurvivalSource for OnlineSurvival<'_> {
     fn arrive(&mut self, slot: Slot, job: Arrival) {
         self.arrivals += 1;
-        let pending = self.forecaster.arrive(job);
+        let pending = self.live.submit(job);
         let kind = pending.encoded.histories[KIND] as usize;
         if self.siblings.len() <= kind {
             self.siblings.resize_with(kind + 1, VecDeque::new);
@@ -133,7 +133,7 @@ impl SurvivalSource for OnlineSurvival<'_> {
         let job = &mut self.jobs[slot];
         job.arrival = 0;
         self.guard.judge(&job.guarded, run);
-        self.forecaster.finish(&job.pending, run);
+        self.live.forecaster.finish(&job.pending, run);
         let siblings = &mut self.siblings[job.pending.encoded.histories[KIND] as usize];
         let next =
             std::iter::from_fn(|| siblings.pop_front()).find(|&(slot, arrival)| self.jobs[slot].arrival == arrival)?;
@@ -143,7 +143,7 @@ impl SurvivalSource for OnlineSurvival<'_> {
 
     fn renew(&mut self, slot: Slot) -> bool {
         let job = &self.jobs[slot];
-        let is_stale = self.forecaster.finished(&job.pending, KIND) != job.informed_by;
+        let is_stale = self.live.forecaster.finished_of_its_kind(&job.pending) != job.informed_by;
         if is_stale {
             self.jobs[slot] = self.forecast(job.pending, job.arrival);
         }
