@@ -6,6 +6,12 @@
 //! ```no_run
 #![doc = include_str!("../examples/own_policy.rs")]
 //! ```
+//!
+//! A program that sees jobs come and go can own a [`Forecaster`]:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/own_forecaster.rs")]
+//! ```
 #![warn(missing_docs)]
 
 mod analysis;
@@ -26,6 +32,6 @@ mod train;
 mod workload;
 
 pub use cli::main as run_command_line;
-pub use library::{Compare, Table};
+pub use library::{Compare, Forecast, Forecaster, Submission, Table};
 pub use turnaround_core::error::Error;
 pub use turnaround_core::policy::{Job, Scheduler};

@@ -1,6 +1,7 @@
 //! The model file: safetensors, with one JSON string that describes it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
 
 use bytemuck::Pod;
 use safetensors::tensor::TensorView;
@@ -11,6 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 pub const MODEL_FORMAT: u64 = 1;
 const KEY: &str = "turnaround";
+const MOST_BYTES: u64 = 1 << 30;
 
 /// Whether a file that starts like this is meant to be a model: a header's length, then JSON.
 pub fn looks_like_model(head: &[u8]) -> bool {
@@ -81,6 +83,19 @@ impl Container {
             .collect::<Result<Vec<_>, _>>()
             .and_then(|views| safetensors::serialize(views, Some(HashMap::from([(KEY.to_owned(), envelope)]))))
             .map_err(std::io::Error::other)
+    }
+
+    pub fn read(mut input: impl Read) -> Result<Self, String> {
+        let mut bytes = Vec::new();
+        // The start is enough to refuse a large file of another kind.
+        input.by_ref().take(16).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
+        if looks_like_model(&bytes) {
+            input.take(MOST_BYTES).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
+        }
+        if bytes.len() as u64 > MOST_BYTES {
+            return Err("larger than 1 GiB, the limit for a model".to_owned());
+        }
+        Self::from_bytes(&bytes)
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {

@@ -2,6 +2,7 @@
 
 mod container;
 mod elman;
+pub mod forecaster;
 pub mod mlfq_table;
 pub mod model;
 pub mod taylor;

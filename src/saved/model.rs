@@ -13,13 +13,12 @@ use turnaround_core::forecast::memory::Memory;
 use turnaround_core::forecast::network::{Dense, FeatureScaler, LAYERS, Network};
 use turnaround_core::forecast::{Mixture, Model, Quantiles};
 
-use super::container::{Container, damaged, looks_like_model};
+use super::container::{Container, damaged};
 use super::elman;
 use crate::files::write_atomically;
 
 const GRU: &str = "gru";
 const ELMAN: &str = "elman";
-const MOST_BYTES: u64 = 1 << 30;
 
 pub fn network_name(model: &Model) -> &'static str {
     if model.sets.is_some() { ELMAN } else { GRU }
@@ -29,24 +28,15 @@ pub fn load(path: &Path) -> Result<Model> {
     read(std::fs::File::open(path).at(path.display())?).at(path.display())
 }
 
-pub fn read(mut input: impl Read) -> Result<Model, String> {
-    let mut bytes = Vec::new();
-    // The start is enough to refuse a large file of another kind.
-    input.by_ref().take(16).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-    if looks_like_model(&bytes) {
-        input.take(MOST_BYTES).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-    }
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err("larger than 1 GiB, the limit for a model".to_owned());
-    }
-    from_bytes(&bytes)
+pub fn read(input: impl Read) -> Result<Model, String> {
+    from_container(Container::read(input)?)
 }
 
 pub fn save(model: &Model, path: &Path) -> Result<()> {
-    write_atomically(path, |out| out.write_all(&to_bytes(model)?))
+    write_atomically(path, |out| out.write_all(&to_container(model)?.to_bytes()?))
 }
 
-pub fn to_bytes(model: &Model) -> std::io::Result<Vec<u8>> {
+pub(super) fn to_container(model: &Model) -> serde_json::Result<Container> {
     let mut file = Container::new(network_name(model), serde_json::to_value(&model.description)?);
     for ((name, _, outputs), layer) in LAYERS.into_iter().zip(&model.network.layers) {
         file.put(&format!("{name}.weight"), Dtype::F32, outputs, layer.weight.as_slice().unwrap_or_default());
@@ -78,11 +68,14 @@ pub fn to_bytes(model: &Model) -> std::io::Result<Vec<u8>> {
     file.put("sample", Dtype::F32, Mixture::PARAMETERS, &model.sample);
     file.put("fingerprints", Dtype::U64, 1, &model.fingerprints);
     model.sets.iter().try_for_each(|sets| elman::store(sets, &mut file))?;
-    file.to_bytes()
+    Ok(file)
 }
 
 pub fn from_bytes(bytes: &[u8]) -> Result<Model, String> {
-    let file = Container::from_bytes(bytes)?;
+    from_container(Container::from_bytes(bytes)?)
+}
+
+pub(super) fn from_container(file: Container) -> Result<Model, String> {
     if ![GRU, ELMAN].contains(&file.network.as_str()) {
         return Err(format!("the model holds a `{}` network, which this version does not know", file.network));
     }

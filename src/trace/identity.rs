@@ -1,6 +1,8 @@
 //! Hashes that identify jobs. Splits and stored models depend on them, so they must never change.
 
 use turnaround_core::engine::Job;
+use turnaround_core::job::Declared;
+use turnaround_core::time::Nanos;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::jobs::Trace;
@@ -25,10 +27,13 @@ impl Trace {
         }
     }
 
-    /// Recognises a job in another file, wherever it stands there.
     pub fn fingerprint(&self, job: &Job) -> u64 {
-        let declared = self.declared_by(job);
-        let numbers = [job.known.submitted, job.run, declared.input_size.map_or(0, f64::to_bits)];
-        hash(&[&declared.program, &declared.user, &declared.input_type], &numbers)
+        fingerprint(self.declared_by(job), job.known.submitted, job.run)
     }
+}
+
+/// Recognises a job in another file, wherever it stands there.
+pub fn fingerprint(declared: &Declared, submitted: Nanos, run: Nanos) -> u64 {
+    let numbers = [submitted, run, declared.input_size.map_or(0, f64::to_bits)];
+    hash(&[&declared.program, &declared.user, &declared.input_type], &numbers)
 }

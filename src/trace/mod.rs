@@ -22,6 +22,7 @@ mod text;
 pub use columns::Column;
 pub use csv::{CsvWriter, used_columns, write_csv};
 pub use forecasts::External;
+pub use identity::fingerprint;
 pub use jobs::Trace;
 pub use options::ReadOptions;
 pub use read::{read, read_from};

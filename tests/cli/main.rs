@@ -2,6 +2,7 @@
 
 mod batch;
 mod compare;
+mod forecaster;
 mod forecasts;
 mod generate;
 mod manual;

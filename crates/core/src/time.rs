@@ -1,5 +1,7 @@
 //! Time as whole nanoseconds, and how people write it.
 
+use std::time::Duration;
+
 /// An instant or a duration. 64 bits hold 584 years.
 pub type Nanos = u64;
 
@@ -22,6 +24,11 @@ pub fn seconds(time: Nanos) -> f64 {
 /// Rounds to the nearest nanosecond, and saturates at both ends.
 pub fn from_seconds(seconds: f64) -> Nanos {
     (seconds * SECOND as f64).round() as Nanos
+}
+
+/// Saturates at [`NEVER`].
+pub fn from_duration(time: Duration) -> Nanos {
+    time.as_nanos().try_into().unwrap_or(NEVER)
 }
 
 /// Reads a duration with its unit, such as `10ms`, `1.5s` or `1h 30m`. Only zero needs no unit.

@@ -6,7 +6,7 @@ use super::interface::{Policy, Stop, Turn};
 use crate::forecast;
 use crate::forecast::{Bursts, Distribution, Feed, log_seconds};
 use crate::job::{Arrival, Slot, put};
-use crate::time::{NEVER, Nanos};
+use crate::time::{Nanos, from_duration};
 
 /// A policy of your own, for `Compare::add`.
 ///
@@ -32,10 +32,6 @@ pub struct Job {
     served: Duration,
 }
 
-fn nanos(time: Duration) -> Nanos {
-    time.as_nanos().try_into().unwrap_or(NEVER)
-}
-
 impl Job {
     /// Counts arrivals from 0.
     pub fn number(&self) -> u64 {
@@ -54,7 +50,7 @@ impl Job {
 
     /// The forecast chance that its whole run time is longer than `time`.
     pub fn outlasts(&self, time: Duration) -> f64 {
-        self.forecast.outlasts(log_seconds(nanos(time))).into()
+        self.forecast.outlasts(log_seconds(from_duration(time))).into()
     }
 }
 
@@ -101,7 +97,7 @@ impl Policy for CustomPolicy<'_> {
         match why {
             Stop::Preempted | Stop::Expired => self.wake(slot, now),
             Stop::Blocked => {}
-            Stop::Finished => self.feed.finished(slot, nanos(job.served)),
+            Stop::Finished => self.feed.finished(slot, from_duration(job.served)),
         }
     }
 
@@ -111,6 +107,6 @@ impl Policy for CustomPolicy<'_> {
             self.scheduler.pick(Duration::from_nanos(now)).expect("a scheduler must pick while it holds a ready job");
         let slot = job.slot;
         self.away[slot] = Some(job);
-        Some(Turn { slot, slice: nanos(slice).max(1) })
+        Some(Turn { slot, slice: from_duration(slice).max(1) })
     }
 }

@@ -21,7 +21,7 @@ use crate::trace::ReadOptions;
 ///
 /// ```
 /// let table = turnaround::Compare::built_in().policy("fcfs").policy("srpt").run()?;
-/// assert!(table.mean_turnaround("srpt") < table.mean_turnaround("fcfs"));
+/// assert!(table.mean_turnaround("srpt").unwrap() < table.mean_turnaround("fcfs").unwrap());
 /// # Ok::<(), turnaround::Error>(())
 /// ```
 #[must_use]
