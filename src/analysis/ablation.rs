@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::Serialize;
-use turnaround_core::engine::{Job, Keep, Machine};
+use turnaround_core::engine::{Job, Machine};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::{Forecaster, Omitted, TraceForecaster, log_seconds};
 use turnaround_core::job::Sections;
@@ -14,9 +14,11 @@ use turnaround_core::time::{Nanos, rounded};
 
 use super::accuracy;
 use super::accuracy::{ForecastErrors, Score};
-use crate::catalog::cpu::Request;
-use crate::protocol::compare::{Gain, Replay, evaluate, gain_of};
+use crate::catalog;
+use crate::protocol::cpu::scoring::{CpuReplay, CpuScorer};
 use crate::protocol::experiment::{Experiment, Setup};
+use crate::protocol::gain::Gain;
+use crate::protocol::scorer::Scorer;
 use crate::trace::Trace;
 use crate::train::{TrainOptions, train};
 
@@ -100,16 +102,21 @@ pub fn ablate(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Abl
     Ok(Ablation { variants, absent: absent.into_iter().map(|variant| variant.0).collect(), unseen })
 }
 
-fn named<'a>(policy: &str, experiment: &'a Experiment<'a>) -> Result<Replay<'a>> {
-    evaluate(&Request::parse(policy)?, experiment, Keep::Turnarounds)
+fn named<'a>(policy: &str, experiment: &'a Experiment<'a>) -> Result<CpuReplay<'a>> {
+    CpuScorer::new(experiment).replay(&catalog::cpu::parse(policy)?)
 }
 
-fn variant(name: &'static str, replay: &Replay, whole: Option<&Replay>, experiment: &Experiment) -> Result<Variant> {
+fn variant<'a>(
+    name: &'static str,
+    replay: &CpuReplay<'a>,
+    whole: Option<&CpuReplay<'a>>,
+    experiment: &'a Experiment<'a>,
+) -> Result<Variant> {
     Ok(Variant {
         name,
         switch_cost: experiment.setup.machine.switch_cost,
         mean_turnaround_s: replay.summary.means.mean_turnaround_s,
-        change: whole.map(|whole| gain_of(replay, whole, experiment)).transpose()?,
+        change: whole.map(|whole| Gain::between(&CpuScorer::new(experiment), replay, whole)).transpose()?,
         score: None,
     })
 }

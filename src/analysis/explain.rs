@@ -11,9 +11,9 @@ use turnaround_core::policy::Stop;
 use turnaround_core::time::{Nanos, seconds};
 
 use super::slices;
-use crate::protocol::compare::Replay;
+use crate::protocol::cpu::fitted::FittedPolicy;
+use crate::protocol::cpu::scoring::CpuReplay;
 use crate::protocol::experiment::Experiment;
-use crate::protocol::fitted::FittedPolicy;
 
 /// Field names are the keys of `--json`.
 #[derive(Serialize)]
@@ -73,8 +73,8 @@ fn reasons(fitted: &FittedPolicy) -> [&'static str; 3] {
     }
 }
 
-pub fn explain(replay: &Replay, experiment: &Experiment, name: &str) -> Result<Explanation> {
-    let (trace, jobs, fitted) = (experiment.trace, &experiment.scored.jobs, &replay.fitted);
+pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Result<Explanation> {
+    let (trace, jobs, fitted) = (experiment.trace, &experiment.scored.jobs, &replay.detail);
     let Some(chosen) = jobs.iter().position(|job| trace.name_of(job) == name) else {
         let first = trace.name_of(&jobs[0]);
         fail!("{}: no job that is replayed is named `{name}`; the first is `{first}`", trace.source)
@@ -127,7 +127,7 @@ pub fn explain(replay: &Replay, experiment: &Experiment, name: &str) -> Result<E
     };
     let [low, high] = if fitted.fed { experiment.predictor()?.interval } else { [0.1, 0.9] };
     Ok(Explanation {
-        policy: replay.request.label.clone(),
+        policy: replay.label.clone(),
         job: name.to_owned(),
         program: program(chosen),
         arrival_s: seconds(arrival),

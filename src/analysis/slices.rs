@@ -6,8 +6,8 @@ use turnaround_core::error::Result;
 use turnaround_core::policy::Stop;
 use turnaround_core::time::{DAY, NEVER, Nanos, parse};
 
+use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::experiment::Experiment;
-use crate::protocol::fitted::FittedPolicy;
 
 /// A job on one CPU, in one queue. `job` is its place among the scored jobs.
 #[derive(Debug, Clone, Copy)]

@@ -6,7 +6,7 @@ use turnaround_core::error::{Result, misuse};
 use turnaround_core::job::Declared;
 use turnaround_core::metrics::Means;
 
-use crate::catalog::cpu::Request;
+use crate::protocol::cpu::scoring::CpuSpec;
 use crate::protocol::experiment::{Experiment, Setup};
 use crate::trace::Trace;
 use crate::workload::synthetic::Synthetic;
@@ -21,13 +21,13 @@ impl Source for Synthetic<'_> {
 }
 
 /// Whether the policy is an oracle, and its figures.
-pub fn replay(request: &Request, mut jobs: Synthetic, setup: Setup) -> Result<(bool, Means)> {
-    if request.forecasts() {
-        misuse!("{}: synthetic jobs declare nothing to forecast from", request.label);
+pub fn replay(spec: &CpuSpec, mut jobs: Synthetic, setup: Setup) -> Result<(bool, Means)> {
+    if spec.learns {
+        misuse!("{}: synthetic jobs declare nothing to forecast from", spec.label);
     }
     let sample = Trace { jobs: jobs.another_draw(SAMPLE), declared: vec![Declared::default()], ..Trace::default() };
     let experiment = Experiment::new(&sample, setup, None)?;
-    let fitted = request.build(&experiment)?;
+    let fitted = spec.fit_to(&experiment)?;
     let scale = jobs.jobs_left() as f64 / sample.jobs.len() as f64;
     engine::check_budget(&fitted.policy(), &sample.jobs, scale, setup.machine)?;
     Ok((fitted.oracle, Means::of(&fitted.stream(&mut jobs, setup.machine)?)))

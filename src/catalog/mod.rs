@@ -2,7 +2,6 @@
 
 pub mod batch;
 pub mod cpu;
-mod dynamic;
-mod settings;
+mod lookup;
 #[cfg(all(test, feature = "train"))]
 mod tests;

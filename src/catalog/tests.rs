@@ -10,9 +10,10 @@ use turnaround_core::policy::Stop;
 use turnaround_core::random::Random;
 use turnaround_core::time::Nanos;
 
-use super::cpu::{Listed, Request};
+use super::cpu;
+use super::cpu::Listed;
+use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::experiment::{Experiment, Setup};
-use crate::protocol::fitted::FittedPolicy;
 use crate::trace::Trace;
 
 const VARIANTS: [&str; 13] = [
@@ -60,8 +61,8 @@ static EXPERIMENT: LazyLock<Experiment> = LazyLock::new(|| {
 
 /// Fitted once, so that every replay has the same parameters.
 static FITTED: LazyLock<Vec<(String, FittedPolicy)>> = LazyLock::new(|| {
-    let requests = Request::parse_list(&VARIANTS.map(String::from), Listed::Always).unwrap();
-    requests.into_iter().map(|request| (request.label.clone(), request.build(&EXPERIMENT).unwrap())).collect()
+    let specs = cpu::parse_list(&VARIANTS.map(String::from), Listed::Always).unwrap();
+    specs.into_iter().map(|spec| (spec.label.clone(), spec.fit_to(&EXPERIMENT).unwrap())).collect()
 });
 
 fn for_random_cases(check: impl Fn(&str, &FittedPolicy, &[Job], Machine, &mut Random)) {
@@ -171,7 +172,7 @@ fn nothing_is_fitted_to_the_scored_jobs() {
     let experiment = Experiment::new(&changed, EXPERIMENT.setup, None).unwrap();
     let jobs = random_jobs(&mut Random::seed_from_u64(9), 200, false);
     for (label, fitted) in FITTED.iter() {
-        let refitted = Request::parse(label).unwrap().build(&experiment).unwrap();
+        let refitted = cpu::parse(label).unwrap().fit_to(&experiment).unwrap();
         assert!(fitted.oracle || refitted.quanta == fitted.quanta, "{label}");
         assert_eq!(events(&refitted, &jobs, Machine::default()), events(fitted, &jobs, Machine::default()), "{label}");
     }

@@ -6,20 +6,19 @@ use turnaround_core::options::positive_number;
 
 use super::flags;
 use super::flags::{ForecastFlags, OutputFlags};
-use crate::catalog::batch::Request;
 use crate::files::{write_atomically, write_text};
 use crate::protocol::batch::cluster::{Cluster, Resource};
 use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::parameters::Parameters;
-use crate::protocol::batch::scoring::compare;
+use crate::protocol::batch::scoring::BatchComparison;
 use crate::protocol::experiment::Setup;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::warnings;
-use crate::report;
 use crate::report::batch;
 use crate::report::html::pages;
 use crate::saved::taylor::SavedStates;
 use crate::trace::ReadOptions;
+use crate::{catalog, report};
 
 /// Replay jobs that hold processors or storage until they end: backfilling, and Taylor's learning machine
 #[derive(clap::Args)]
@@ -87,7 +86,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(path) if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml")) => (Some(path), None),
         trace => (args.config.as_ref(), trace.as_ref()),
     };
-    let requests = Request::parse_list(&args.policy, trace.is_some())?;
+    let lineup = catalog::batch::lineup(&args.policy, trace.is_some())?;
     let from_file = config.map(|path| Parameters::load(path)).transpose()?.unwrap_or_default();
     let parameters = args.parameters.or(&from_file).checked().map_err(Error::Usage)?;
     if trace.is_some() && parameters.shape_the_queue() {
@@ -129,7 +128,7 @@ pub fn run(args: &Args) -> Result<()> {
             (&parameters, &saved),
             report::training_progress(),
         )?;
-        let comparison = compare(&requests, &experiment);
+        let comparison = BatchComparison::new(&experiment, &lineup);
         experiment.base.progress.finish_and_clear();
         Ok((comparison?, experiment))
     };
@@ -158,7 +157,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         SavedStates::save(saved.policies.clone().into_iter().chain(learned).collect(), path)?;
     }
-    let outcomes = comparison.replays.iter().map(|replay| (replay.label.as_str(), &replay.outcome));
+    let outcomes = comparison.base.replays.iter().map(|replay| (replay.label.as_str(), &replay.outcome));
     args.output.write_jobs(outcomes, experiment.base.trace, &experiment.scored.jobs)?;
     if let Some(path) = &args.output.timeline {
         write_atomically(path, |out| report::timeline::of_batch(out, comparison, experiment, args.output.window()))?;

@@ -5,15 +5,16 @@ use turnaround_core::error::Result;
 
 use super::flags;
 use super::flags::{ForecastFlags, OutputFlags, ReplayFlags};
-use crate::catalog::cpu::{Listed, Request};
+use crate::catalog::cpu::Listed;
 use crate::files::{write_atomically, write_text};
-use crate::protocol::compare::{Comparison, compare};
+use crate::protocol::compare::compare;
+use crate::protocol::cpu::scoring::{CpuComparison, CpuScorer};
 use crate::protocol::experiment::Experiment;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
-use crate::report;
 use crate::report::html::pages;
 use crate::trace::ReadOptions;
+use crate::{catalog, report};
 
 /// Train on a trace's earlier jobs, and replay the later ones under fixed and learned policies
 #[derive(clap::Args)]
@@ -42,9 +43,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut setup = args.replay.setup(args.holdout);
-    let requests =
-        Request::parse_list(&args.policy, if setup.together.is_some() { Listed::InSets } else { Listed::Always })?;
-    let against = args.against.iter().map(|text| Request::parse(text)).collect::<Result<Vec<_>>>()?;
+    let specs =
+        catalog::cpu::parse_list(&args.policy, if setup.together.is_some() { Listed::InSets } else { Listed::Always })?;
+    let lineup = catalog::cpu::lineup(specs, &args.against)?;
     let keep = args.output.check(args.trace.iter().chain(args.forecasts.paths()))?;
     let (trace, mut loaded) =
         args.forecasts.load(args.trace.as_ref(), &args.reading, || built_in::pro_log_for(&mut setup))?;
@@ -54,7 +55,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let mut experiment = Experiment::new(&trace, setup, loaded.supplied())?;
     experiment.progress = report::training_progress();
-    let comparison = compare(&requests, &against, &experiment, keep);
+    let comparison = compare(&CpuScorer::new(&experiment).keeping(keep), &lineup);
     experiment.progress.finish_and_clear();
     let comparison = comparison?;
     present(&comparison, &experiment, &args.output, report::comparison::text(&comparison, &experiment), Value::Null)
@@ -62,17 +63,16 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// Writes the files, and prints `text`, or else the JSON with the keys of `more`.
 pub fn present(
-    comparison: &Comparison,
+    comparison: &CpuComparison,
     experiment: &Experiment,
     output: &OutputFlags,
     text: String,
     more: Value,
 ) -> Result<()> {
-    let warnings =
-        warnings::of_experiment(experiment, comparison.replays.iter().any(|replay| replay.request.forecasts()));
+    let warnings = warnings::of_experiment(experiment, comparison.replays.iter().any(|replay| replay.learns));
     warnings.iter().for_each(report::warn);
     let figures = report::merged(report::comparison::json(comparison, experiment, &warnings), more);
-    let outcomes = comparison.replays.iter().map(|replay| (replay.request.label.as_str(), &replay.outcome));
+    let outcomes = comparison.replays.iter().map(|replay| (replay.label.as_str(), &replay.outcome));
     output.write_jobs(outcomes, experiment.trace, &experiment.scored.jobs)?;
     if let Some(path) = &output.timeline {
         write_atomically(path, |out| report::timeline::of_cpus(out, comparison, experiment, output.window()))?;

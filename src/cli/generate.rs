@@ -12,14 +12,15 @@ use turnaround_core::time::{NEVER, readable};
 use super::flags;
 use super::flags::MachineFlags;
 use crate::analysis::streamed;
-use crate::catalog::cpu::{Listed, Request};
+use crate::catalog::cpu::Listed;
 use crate::files::write_atomically;
+use crate::protocol::cpu::scoring::CpuSpec;
 use crate::protocol::experiment::Setup;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::report::JSON_FORMAT;
 use crate::trace::{Column, CsvWriter, ReadOptions, Trace};
 use crate::workload::synthetic::{Sizes, Synthetic, parse_gaps};
-use crate::{report, trace};
+use crate::{catalog, report, trace};
 
 /// Write a seeded synthetic trace, or replay one without storing it
 #[derive(clap::Args)]
@@ -94,20 +95,20 @@ fn write(out: &mut dyn Write, mut jobs: Synthetic, pool: Option<&Trace>) -> io::
 }
 
 fn replay(args: &Args, jobs: &Synthetic, setup: Setup) -> Result<()> {
-    let mut requests = Request::parse_list(&args.replay, Listed::Always)?;
-    requests.retain(|request| !request.forecasts() || args.replay.contains(&request.label));
-    let results = requests.par_iter().map(|request| streamed::replay(request, jobs.clone(), setup));
-    let results = requests.iter().zip(results.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
+    let mut specs = catalog::cpu::parse_list(&args.replay, Listed::Always)?;
+    specs.retain(|spec| !spec.learns || args.replay.contains(&spec.label));
+    let results = specs.par_iter().map(|spec| streamed::replay(spec, jobs.clone(), setup));
+    let results = specs.iter().zip(results.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
     if args.json {
-        let policy = |(request, (oracle, means)): (&Request, _)| {
-            report::merged(json!({"policy": request.label, "oracle": oracle}), json!(means))
+        let policy = |(spec, (oracle, means)): (&CpuSpec, _)| {
+            report::merged(json!({"policy": spec.label, "oracle": oracle}), json!(means))
         };
         let policies = Vec::from_iter(results.map(policy));
         return report::print_json(&json!({"format": JSON_FORMAT, "jobs": args.jobs, "policies": policies}));
     }
-    let rows = results.map(|(request, (oracle, means))| {
+    let rows = results.map(|(spec, (oracle, means))| {
         vec![
-            format!("{}{}", request.label, if oracle { " (oracle)" } else { "" }),
+            format!("{}{}", spec.label, if oracle { " (oracle)" } else { "" }),
             readable(means.mean_turnaround_s),
             format!("{:.2}", means.mean_slowdown),
             readable(means.mean_response_s),

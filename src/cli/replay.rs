@@ -8,13 +8,14 @@ use super::compare::present;
 use super::flags;
 use super::flags::{ForecastFlags, OutputFlags, ReplayFlags};
 use crate::analysis::explain::explain;
-use crate::catalog::cpu::{Listed, Request};
+use crate::catalog::cpu::Listed;
 use crate::protocol::built_in;
 use crate::protocol::compare::each_alone;
+use crate::protocol::cpu::scoring::CpuScorer;
 use crate::protocol::experiment::Experiment;
-use crate::report;
 use crate::report::{comparison, schedule};
 use crate::trace::ReadOptions;
+use crate::{catalog, report};
 
 /// Replay every job of a trace under one policy, in detail
 #[derive(clap::Args)]
@@ -42,13 +43,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let requests = Request::parse_list(&args.policy, Listed::Always)?;
+    let specs = catalog::cpu::parse_list(&args.policy, Listed::Always)?;
     let keep = args.output.check(args.forecasts.paths().chain([&args.trace]))?;
     let (trace, loaded) = args.forecasts.load(Some(&args.trace), &args.reading, built_in::pro_log)?;
     let mut experiment = Experiment::new(&trace, args.replay.setup(args.holdout), loaded.supplied())?;
     experiment.progress = report::training_progress();
     let is_small = experiment.scored.jobs.len() <= schedule::MOST_JOBS;
-    let comparison = each_alone(&requests, &experiment, if is_small { Keep::Responses } else { keep });
+    let comparison =
+        each_alone(&CpuScorer::new(&experiment).keeping(if is_small { Keep::Responses } else { keep }), &specs);
     experiment.progress.finish_and_clear();
     let comparison = comparison?;
     let mut blocks = vec![match &comparison.replays[..] {

@@ -10,7 +10,6 @@ use turnaround_core::time;
 use turnaround_core::time::{NEVER, Nanos};
 
 use super::flags;
-use crate::catalog::cpu::Request;
 use crate::files::write_atomically;
 use crate::live::plan::{Batch, Findings, fit_policy, io};
 use crate::live::runner;
@@ -20,7 +19,7 @@ use crate::protocol::experiment::Setup;
 use crate::report::count;
 use crate::trace::commands;
 use crate::train::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};
-use crate::{report, saved};
+use crate::{catalog, report, saved};
 
 /// Each started job holds two pipes, and most systems allow 1024.
 const MOST_STARTED: usize = 400;
@@ -62,7 +61,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     runner::check_system()?;
-    let request = Request::parse(&args.policy)?;
+    let spec = catalog::cpu::parse(&args.policy)?;
     let inputs = || args.model.iter().chain([&args.file]);
     if args.history.iter().chain(&args.jobs_out).any(|path| path == Path::new("-")) {
         misuse!("standard output is the jobs'; give --history and --jobs-out a file");
@@ -72,7 +71,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (mut history, earlier) = args.history.as_deref().map(History::open).transpose()?.unzip();
     args.jobs_out.iter().try_for_each(|path| flags::check_output(path, inputs().chain(&args.history)))?;
     let batch = Batch::new(&source, &commands, earlier.flatten());
-    let learns = request.needs_network() && batch.can_teach();
+    let learns = spec.needs_network && batch.can_teach();
     let model = match &args.model {
         Some(path) => Some(saved::model::load(path)?),
         None => learns.then(|| batch.learn(args.seed, &report::training_progress())).transpose()?,
@@ -91,9 +90,9 @@ pub fn run(args: &Args) -> Result<()> {
         seed: args.seed,
     };
     let experiment = batch.experiment(setup, model.as_ref())?;
-    let (fitted, stands_in) = fit_policy(&request, &experiment)?;
+    let (fitted, stands_in) = fit_policy(&spec, &experiment)?;
     let mut warnings = Vec::from_iter(stands_in.then(|| {
-        format!("{} has no history to learn from, so this run is a plain MLFQ; --history FILE keeps one", request.label)
+        format!("{} has no history to learn from, so this run is a plain MLFQ; --history FILE keeps one", spec.label)
     }));
     if learns && args.model.is_none() && batch.is_worth_training() && !CAN_FIT_WEIGHTS {
         warnings.push(format!("the forecasts rest on the history's averages alone, because {HOW_TO_GET_TRAINING}"));
@@ -144,7 +143,7 @@ pub fn run(args: &Args) -> Result<()> {
         write_atomically(path, |out| {
             report::comparison::write_jobs(
                 out,
-                [(request.label.as_str(), &findings.outcome)].into_iter(),
+                [(spec.label.as_str(), &findings.outcome)].into_iter(),
                 &batch.trace,
                 &findings.jobs,
             )
@@ -154,11 +153,11 @@ pub fn run(args: &Args) -> Result<()> {
         true => report::print_json(&report::live::json(
             &findings,
             &commands,
-            (&request.label, &fitted),
+            (&spec.label, &fitted),
             experiment.split.training.len(),
             &warnings,
         ))?,
-        false => report::print(report::live::text(&findings, if stands_in { "mlfq" } else { &request.label }))?,
+        false => report::print(report::live::text(&findings, if stands_in { "mlfq" } else { &spec.label }))?,
     }
     match &report::live::failures(&findings, &commands)[..] {
         [] => Ok(()),

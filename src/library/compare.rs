@@ -2,20 +2,22 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use turnaround_core::engine::{Keep, MOST_CPUS, Machine};
+use turnaround_core::engine::{MOST_CPUS, Machine};
 use turnaround_core::error::{Error, Result, misuse};
 use turnaround_core::policy::Scheduler;
 
-use crate::catalog::cpu::{Listed, Request};
+use crate::catalog::cpu::Listed;
 use crate::protocol::compare::compare;
+use crate::protocol::cpu::scoring::{CpuScorer, CpuSpec};
 use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report::comparison;
-use crate::trace;
 use crate::trace::ReadOptions;
+use crate::{catalog, trace};
 
 /// The `compare` command, with the same defaults.
 ///
@@ -30,7 +32,7 @@ pub struct Compare {
     path: Option<PathBuf>,
     setup: Setup,
     policies: Vec<String>,
-    own: Vec<Request>,
+    own: Vec<CpuSpec>,
 }
 
 impl Compare {
@@ -73,7 +75,8 @@ impl Compare {
     /// Adds a policy that receives the network's forecasts. `fresh` is called for each replay. The gain is stated for
     /// the first that is added.
     pub fn add<S: Scheduler + 'static>(mut self, name: &str, fresh: impl Fn() -> S + Send + Sync + 'static) -> Self {
-        self.own.push(Request::hosted(name, move || Box::new(fresh())));
+        let fresh = Arc::new(fresh);
+        self.own.push(catalog::cpu::custom(name, move || Box::new(fresh())));
         self
     }
 
@@ -85,16 +88,16 @@ impl Compare {
         {
             misuse!("there are 1 to {MOST_CPUS} CPUs, and the load is above 0");
         }
-        if let Some(taken) = own.iter().find(|request| Request::parse(&request.label).is_ok()) {
+        if let Some(taken) = own.iter().find(|spec| catalog::cpu::parse(&spec.label).is_ok()) {
             misuse!("`{}` is the name of a built-in policy; choose another", taken.label);
         }
-        let requests = [Request::parse_list(&policies, Listed::Always)?, own].concat();
+        let lineup = catalog::cpu::lineup([catalog::cpu::parse_list(&policies, Listed::Always)?, own].concat(), &[])?;
         let trace = match path {
             Some(path) => trace::read(&path, &ReadOptions::default())?,
             None => built_in::pro_log_for(&mut setup)?,
         };
         let experiment = Experiment::new(&trace, setup, None)?;
-        let result = compare(&requests, &[], &experiment, Keep::Turnarounds)?;
+        let result = compare(&CpuScorer::new(&experiment), &lineup)?;
         Ok(Table {
             text: comparison::text(&result, &experiment),
             json: comparison::json(&result, &experiment, &warnings::of_experiment(&experiment, true)),

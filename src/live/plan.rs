@@ -6,20 +6,21 @@ use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{Guard, Model};
 use turnaround_core::job::Declared;
 use turnaround_core::metrics::Summary;
+use turnaround_core::policy::DefaultQuanta;
 use turnaround_core::time::{MILLISECOND, MINUTE, Nanos};
 
 use super::runner::{Ending, Limits, Measured, RunRecord, Task};
-use crate::catalog::cpu::Request;
 use crate::profile::Io;
+use crate::protocol::cpu::fitted::FittedPolicy;
+use crate::protocol::cpu::scoring::CpuSpec;
 use crate::protocol::experiment::{Experiment, Setup};
-use crate::protocol::fitted::FittedPolicy;
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
 use crate::trace::commands::Command;
 use crate::trace::{Trace, commands};
-use crate::train;
 use crate::train::{CAN_FIT_WEIGHTS, LEAST_JOBS, TrainOptions};
 use crate::workload::mean_run;
+use crate::{catalog, train};
 
 const TOP_QUANTUM: Nanos = 50 * MILLISECOND;
 const LEVELS: usize = 8;
@@ -75,12 +76,10 @@ impl Batch {
     pub fn experiment<'a>(&'a self, setup: Setup, model: Option<&'a Model>) -> Result<Experiment<'a>> {
         let why_whole = (!self.can_teach()).then(|| "there is no --history".to_owned());
         let training = &self.trace.jobs[..if self.can_teach() { self.earlier } else { 0 }];
-        Experiment::with_split(
-            &self.trace,
-            Split { training: training.into(), scored: self.jobs().into(), why_whole },
-            setup,
-            model.map(Supplied::Model),
-        )
+        let split = Split { training: training.into(), scored: self.jobs().into(), why_whole };
+        let mut experiment = Experiment::with_split(&self.trace, split, setup, model.map(Supplied::Model))?;
+        experiment.default_quanta = DefaultQuanta::Ladder { top: TOP_QUANTUM, levels: LEVELS };
+        Ok(experiment)
     }
 
     pub fn tasks<'a>(&self, commands: &'a [Command]) -> Vec<Task<'a>> {
@@ -93,14 +92,15 @@ impl Batch {
 }
 
 /// The policy, and whether it is the plain MLFQ that stands in while there is nothing to learn from.
-pub fn fit_policy<'a>(request: &Request, experiment: &'a Experiment<'a>) -> Result<(FittedPolicy<'a>, bool)> {
-    let plain = |request: Request| request.with_default_ladder(TOP_QUANTUM, LEVELS).build(experiment);
-    match plain(request.clone()) {
+pub fn fit_policy<'a>(spec: &CpuSpec, experiment: &'a Experiment<'a>) -> Result<(FittedPolicy<'a>, bool)> {
+    match spec.fit_to(experiment) {
         Ok(fitted) if fitted.oracle => Err(Error::Usage(format!(
             "{} is an oracle, and a real job's run time is not known before it ends",
-            request.label
+            spec.label
         ))),
-        Err(Error::Refused(_)) if experiment.split.training.is_empty() => Ok((plain(Request::parse("mlfq")?)?, true)),
+        Err(Error::Refused(_)) if experiment.split.training.is_empty() => {
+            Ok((catalog::cpu::parse("mlfq")?.fit_to(experiment)?, true))
+        }
         fitted => Ok((fitted?, false)),
     }
 }
@@ -144,7 +144,7 @@ impl Findings {
         let emulate = |fitted: &FittedPolicy| {
             fitted.replay(&jobs, experiment.setup.machine, Keep::Turnarounds).map(|outcome| Summary::of(&outcome))
         };
-        let (emulated, emulated_fcfs) = (emulate(fitted)?, emulate(&Request::parse("fcfs")?.build(experiment)?)?);
+        let (emulated, emulated_fcfs) = (emulate(fitted)?, emulate(&catalog::cpu::parse("fcfs")?.fit_to(experiment)?)?);
         let summary = Summary::of(&outcome);
         Ok(Some(Self { jobs, measured, outcome, summary, emulated, emulated_fcfs, limits, held_back, own_cpu }))
     }

@@ -16,9 +16,9 @@ use turnaround_core::random::Random;
 use turnaround_core::time::{MILLISECOND, SECOND};
 
 use super::set_networks::{SetScore, add_networks};
-use crate::catalog::cpu::Request;
+use crate::catalog;
+use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::experiment::{Experiment, Setup};
-use crate::protocol::fitted::FittedPolicy;
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
 use crate::trace::Trace;
@@ -136,7 +136,7 @@ pub fn run(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Findin
     )?;
     let experiment =
         Experiment::with_split(trace, split, Setup { together: Some(SET), ..setup }, Some(Supplied::Model(&model)))?;
-    let build = |label: &'static str| Ok((label, Request::parse(label)?.build(&experiment)?));
+    let build = |label: &'static str| Ok((label, catalog::cpu::parse(label)?.fit_to(&experiment)?));
     let policies = LEARNED.into_iter().chain(OPPONENTS).map(build).collect::<Result<BTreeMap<_, _>>>()?;
     let test = &experiment.split.scored[..];
 

@@ -6,6 +6,7 @@ use indicatif::ProgressBar;
 use turnaround_core::engine::{Job, Machine};
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{Feed, Model, Quantiles};
+use turnaround_core::policy::DefaultQuanta;
 
 use super::predictor::{Predictor, Supplied};
 use super::split::Split;
@@ -33,6 +34,7 @@ pub struct Experiment<'a> {
     /// Used in place of training a model.
     pub supplied: Option<Supplied<'a>>,
     pub train_options: TrainOptions,
+    pub default_quanta: DefaultQuanta,
     /// Shows the training, if there is any.
     pub progress: ProgressBar,
     trained: OnceLock<Result<Model>>,
@@ -53,6 +55,7 @@ impl<'a> Experiment<'a> {
     ) -> Result<Self> {
         let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
         let scored = Workload::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
+        let default_quanta = DefaultQuanta::ScaledTo(mean_run(split.for_fitting().0));
         let (trained, predictor, tuned) = Default::default();
         Ok(Self {
             trace,
@@ -61,6 +64,7 @@ impl<'a> Experiment<'a> {
             scored,
             supplied,
             train_options: TrainOptions::new(setup.seed),
+            default_quanta,
             progress: ProgressBar::hidden(),
             trained,
             predictor,
@@ -76,9 +80,9 @@ impl<'a> Experiment<'a> {
         }
     }
 
-    /// What default quanta scale with: the training jobs, or the trace when there are none.
+    /// Of the training jobs, or of the trace when there are none.
     pub fn mean_run(&self) -> f64 {
-        mean_run(if self.split.training.is_empty() { &self.split.scored } else { &self.split.training })
+        mean_run(self.split.for_fitting().0)
     }
 
     /// The distribution of the training jobs, or else that of what was supplied.

@@ -3,9 +3,12 @@
 pub mod batch;
 pub mod built_in;
 pub mod compare;
+pub mod cpu;
 pub mod experiment;
-pub mod fitted;
+pub mod gain;
 pub mod predictor;
+pub mod scorer;
+pub mod spec;
 pub mod split;
 pub mod tune;
 pub mod warnings;

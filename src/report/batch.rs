@@ -8,7 +8,11 @@ use super::comparison;
 use super::format::{JSON_FORMAT, count, merged, percent, printable, table};
 use crate::protocol::batch::cluster::{Cluster, Resource};
 use crate::protocol::batch::experiment::BatchExperiment;
-use crate::protocol::batch::scoring::{Comparison, Figures, Gain, Replay};
+use crate::protocol::batch::figures::Figures;
+use crate::protocol::batch::losers::Losers;
+use crate::protocol::batch::scoring::{BatchComparison, BatchReplay};
+use crate::protocol::gain::Gain;
+use crate::protocol::scorer::Scorer;
 use crate::protocol::workload::Arrivals;
 
 fn machine(cluster: &Cluster) -> String {
@@ -48,59 +52,57 @@ pub fn heading(experiment: &BatchExperiment) -> String {
     format!("{}: {jobs}, on {}", cluster.trace.source, machine(cluster))
 }
 
-pub fn label(replay: &Replay) -> String {
+pub fn label(replay: &BatchReplay) -> String {
     let mark = |holds: bool, mark: &'static str| if holds { mark } else { "" };
-    format!(
-        "{}{}{}",
-        replay.label,
-        mark(replay.schedule.external, " (external)"),
-        mark(replay.schedule.oracle, " (oracle)")
-    )
+    format!("{}{}{}", replay.label, mark(replay.external, " (external)"), mark(replay.is_oracle(), " (oracle)"))
 }
 
-pub fn rows(comparison: &Comparison) -> impl Iterator<Item = (String, &Figures)> {
+pub fn rows(comparison: &BatchComparison) -> impl Iterator<Item = (String, &Figures)> {
     let recorded = comparison.recorded.iter().map(|figures| ("recorded".to_owned(), figures));
-    comparison.replays.iter().map(|replay| (label(replay), &replay.figures)).chain(recorded)
+    comparison.base.replays.iter().map(|replay| (label(replay), &replay.detail.figures)).chain(recorded)
 }
 
 fn spell(weights: Weights) -> String {
     weights.map(|weight| format!("{weight:.2}")).join("/")
 }
 
-pub fn verdict(gain: &Gain) -> String {
-    let measure = if gain.measure == "mean_bounded_slowdown" { "mean bounded slowdown" } else { "mean turnaround" };
-    let weights = gain.against_weights.map_or(String::new(), |weights| format!(" (weights {})", spell(weights)));
-    let (policy, against) = (&gain.policy, format!("against {}{weights}, the best fixed policy", gain.against));
-    let between = |low: f64, high: f64| format!("95% interval {} to {}", percent(low), percent(high));
-    match gain.interval_95 {
-        Some([low, high]) if low > 0.0 => {
-            format!("{policy} cuts {measure} by {} {against} ({}).", percent(gain.reduction), between(low, high))
-        }
-        Some([low, high]) if high < 0.0 => format!(
-            "{policy} loses: it raises {measure} by {} {against} ({}).",
-            percent(-gain.reduction),
-            between(-high, -low)
-        ),
-        interval => {
-            let doubt = interval.map_or("too few jobs for an interval".to_owned(), |[low, high]| between(low, high));
-            format!(
-                "{policy} shows no measurable gain {against}: the cut in {measure} is {} ({doubt}).",
-                percent(gain.reduction)
-            )
-        }
-    }
+fn opponents_weights(comparison: &BatchComparison, gain: &Gain) -> Option<Weights> {
+    let [_, opponent] = comparison.base.sides(gain);
+    opponent.detail.schedule.taylor.as_ref().map(|taylor| taylor.adaptation.state.weights)
 }
 
-pub fn losers(gain: &Gain) -> String {
-    let groups = gain.waits_longer.groups.iter().map(|group| {
+pub fn verdict(comparison: &BatchComparison) -> Option<String> {
+    let gain = comparison.base.gain.as_ref()?;
+    let weights = opponents_weights(comparison, gain).map(|weights| format!(" (weights {})", spell(weights)));
+    Some(super::verdict::verdict(gain, &weights.unwrap_or_default()))
+}
+
+pub fn losers(comparison: &BatchComparison, experiment: &BatchExperiment) -> Option<String> {
+    let losers = Losers::of(experiment, comparison.base.sides(comparison.base.gain.as_ref()?));
+    let groups = losers.groups.iter().map(|group| {
         let [before, after] = [group.against_mean_wait_s, group.mean_wait_s].map(readable);
         format!("\n  {} ({}): mean wait from {before} to {after}", printable(&group.group), count(group.jobs, "job"))
     });
-    format!("{} of the jobs wait longer.{}", percent(gain.waits_longer.share), groups.collect::<String>())
+    Some(format!("{} of the jobs wait longer.{}", percent(losers.share), groups.collect::<String>()))
 }
 
-pub fn learners(comparison: &Comparison) -> impl Iterator<Item = (&Replay, &Taylor)> {
-    let taylors = comparison.replays.iter().filter_map(|replay| Some((replay, replay.schedule.taylor.as_ref()?)));
+fn gain_json(comparison: &BatchComparison, experiment: &BatchExperiment, gain: &Gain) -> Value {
+    let sides = comparison.base.sides(gain);
+    json!({
+        "policy": gain.policy,
+        "against": gain.against,
+        "measure": gain.measure.key(),
+        "against_value": experiment.cost(sides[1]) / experiment.scored.jobs.len() as f64,
+        "against_weights": opponents_weights(comparison, gain),
+        "reduction": gain.reduction,
+        "interval_95": gain.interval,
+        "waits_longer": Losers::of(experiment, sides),
+    })
+}
+
+pub fn learners(comparison: &BatchComparison) -> impl Iterator<Item = (&BatchReplay, &Taylor)> {
+    let taylors =
+        comparison.base.replays.iter().filter_map(|replay| Some((replay, replay.detail.schedule.taylor.as_ref()?)));
     taylors.filter(|(_, taylor)| taylor.adaptation.method != Method::Fixed)
 }
 
@@ -111,7 +113,7 @@ pub fn weights_over_time(taylor: &Taylor, most: usize) -> Vec<(Nanos, Weights)> 
     places.into_iter().map(|place| (taylor.history[place].0 - taylor.history[0].0, taylor.history[place].1)).collect()
 }
 
-fn learning(replay: &Replay, taylor: &Taylor) -> String {
+fn learning(replay: &BatchReplay, taylor: &Taylor) -> String {
     let (times, weights): (Vec<String>, Vec<Weights>) =
         weights_over_time(taylor, 8).into_iter().map(|(time, weights)| (readable(seconds(time)), weights)).unzip();
     let row = |part: usize| {
@@ -135,9 +137,9 @@ fn learning(replay: &Replay, taylor: &Taylor) -> String {
     text
 }
 
-pub fn notes(comparison: &Comparison, experiment: &BatchExperiment) -> Vec<String> {
+pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<String> {
     let cluster = experiment.cluster;
-    let mut notes = comparison::skipped_notes(&comparison.skipped);
+    let mut notes = comparison::skipped_notes(&comparison.base.skipped);
     let mut note = |holds: bool, text: String| notes.extend(holds.then_some(text));
     note(
         !cluster.trace.skipped.is_empty(),
@@ -163,8 +165,8 @@ pub fn notes(comparison: &Comparison, experiment: &BatchExperiment) -> Vec<Strin
         experiment.no_estimates.is_some(),
         "Without estimates, a job is on time if it waits no longer than it runs.".to_owned(),
     );
-    for replay in &comparison.replays {
-        let bounded = replay.schedule.taylor.as_ref().map_or(0, |taylor| taylor.bounded);
+    for replay in &comparison.base.replays {
+        let bounded = replay.detail.schedule.taylor.as_ref().map_or(0, |taylor| taylor.bounded);
         note(
             bounded > 0,
             format!(
@@ -173,14 +175,14 @@ pub fn notes(comparison: &Comparison, experiment: &BatchExperiment) -> Vec<Strin
                 count(bounded, "allocation")
             ),
         );
-        let max_wait = replay.schedule.max_wait.map(|max_wait| readable(seconds(max_wait)));
+        let max_wait = replay.detail.schedule.max_wait.map(|max_wait| readable(seconds(max_wait)));
         note(
             max_wait.is_some(),
             format!("{}: a job that has waited over {} goes first.", replay.label, max_wait.unwrap_or_default()),
         );
     }
     note(
-        comparison.replays.iter().any(|replay| replay.schedule.oracle),
+        comparison.base.replays.iter().any(|replay| replay.is_oracle()),
         "An oracle is told each job's true run time, which no real scheduler knows.".to_owned(),
     );
     note(
@@ -205,39 +207,42 @@ pub fn cells((label, figures): (String, &Figures)) -> Vec<String> {
     .concat()
 }
 
-pub fn text(comparison: &Comparison, experiment: &BatchExperiment) -> String {
+pub fn text(comparison: &BatchComparison, experiment: &BatchExperiment) -> String {
     let mut blocks = vec![heading(experiment), table(&HEADER, 1, rows(comparison).map(cells))];
-    let classes = &comparison.replays[0].figures.classes;
+    let classes = &comparison.base.replays[0].detail.figures.classes;
     let header =
         Vec::from_iter(["on time, by class"].into_iter().chain(classes.iter().map(|class| class.class.as_str())));
-    let by_class = |replay: &Replay| {
+    let by_class = |replay: &BatchReplay| {
         [label(replay)]
             .into_iter()
-            .chain(replay.figures.classes.iter().map(|class| percent(class.on_time_share)))
+            .chain(replay.detail.figures.classes.iter().map(|class| percent(class.on_time_share)))
             .collect()
     };
-    blocks.push(table(&header, 1, comparison.replays.iter().map(by_class)));
+    blocks.push(table(&header, 1, comparison.base.replays.iter().map(by_class)));
     blocks.extend(learners(comparison).map(|(replay, taylor)| learning(replay, taylor)));
     blocks.extend(Some(notes(comparison, experiment).join("\n")).filter(|notes| !notes.is_empty()));
-    blocks.extend(comparison.gain.as_ref().map(|gain| format!("{}\n{}", verdict(gain), losers(gain))));
+    blocks.extend(
+        verdict(comparison).zip(losers(comparison, experiment)).map(|(verdict, losers)| format!("{verdict}\n{losers}")),
+    );
     blocks.join("\n\n")
 }
 
 /// One table for several capacities.
-pub fn study(results: &[(&Comparison, &BatchExperiment)]) -> String {
+pub fn study(results: &[(&BatchComparison, &BatchExperiment)]) -> String {
     let mut lines = Vec::new();
     for (comparison, experiment) in results {
         let leading =
             [experiment.cluster.capacity.amount, experiment.scored.jobs.len() as u64].map(|number| number.to_string());
         lines.extend(
-            comparison.replays.iter().map(|replay| [&leading, &cells((label(replay), &replay.figures))[..]].concat()),
+            comparison
+                .base
+                .replays
+                .iter()
+                .map(|replay| [&leading, &cells((label(replay), &replay.detail.figures))[..]].concat()),
         );
     }
     let remarks = results.iter().map(|(comparison, experiment)| {
-        let remarks = [heading(experiment)]
-            .into_iter()
-            .chain(notes(comparison, experiment))
-            .chain(comparison.gain.as_ref().map(verdict));
+        let remarks = [heading(experiment)].into_iter().chain(notes(comparison, experiment)).chain(verdict(comparison));
         Vec::from_iter(remarks).join("\n  ")
     });
     format!(
@@ -247,11 +252,11 @@ pub fn study(results: &[(&Comparison, &BatchExperiment)]) -> String {
     )
 }
 
-pub fn json(comparison: &Comparison, experiment: &BatchExperiment, warnings: &[String]) -> Value {
-    let policy = |replay: &Replay| {
-        let schedule = &replay.schedule;
-        let named = json!({"policy": replay.label, "oracle": schedule.oracle, "kind": replay.kind, "external": schedule.external});
-        let mut object = merged(named, json!(replay.figures));
+pub fn json(comparison: &BatchComparison, experiment: &BatchExperiment, warnings: &[String]) -> Value {
+    let policy = |replay: &BatchReplay| {
+        let schedule = &replay.detail.schedule;
+        let named = json!({"policy": replay.label, "oracle": replay.is_oracle(), "kind": replay.kind, "external": replay.external});
+        let mut object = merged(named, json!(replay.detail.figures));
         if let Some(max_wait) = schedule.max_wait {
             object["overdue_after_s"] = seconds(max_wait).into();
         }
@@ -284,9 +289,9 @@ pub fn json(comparison: &Comparison, experiment: &BatchExperiment, warnings: &[S
         "arrivals": experiment.base.scored.arrivals.name(),
         "offered_load": experiment.offered_load(),
         "seed": experiment.base.setup.seed,
-        "policies": Value::from_iter(comparison.replays.iter().map(policy).chain(comparison.recorded.iter().map(recorded))),
-        "skipped_policies": comparison::skipped_json(&comparison.skipped),
-        "gain": comparison.gain,
+        "policies": Value::from_iter(comparison.base.replays.iter().map(policy).chain(comparison.recorded.iter().map(recorded))),
+        "skipped_policies": comparison::skipped_json(&comparison.base.skipped),
+        "gain": comparison.base.gain.as_ref().map(|gain| gain_json(comparison, experiment, gain)),
         "notes": notes(comparison, experiment),
         "warnings": warnings,
     })

@@ -7,12 +7,14 @@ use serde_json::{Value, json};
 use turnaround_core::engine::{Job, Outcome};
 use turnaround_core::time::{SECOND, decimal, exact, readable, seconds};
 
-use super::format::{JSON_FORMAT, count, merged, percent, quanta_in_seconds, table, with_interval};
+use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table, with_interval};
+use super::verdict::verdict;
 use crate::analysis::accuracy;
 use crate::analysis::accuracy::Score;
-use crate::catalog::cpu::Kind;
-use crate::protocol::compare::{Comparison, Gain, Replay};
+use crate::protocol::cpu::scoring::{CpuComparison, CpuReplay};
 use crate::protocol::experiment::Experiment;
+use crate::protocol::gain::Gain;
+use crate::protocol::spec::Kind;
 use crate::protocol::split::Split;
 use crate::protocol::workload::Arrivals;
 use crate::saved::mlfq_table;
@@ -58,50 +60,30 @@ pub fn heading(experiment: &Experiment) -> String {
     format!("{}: {scored}, {arrivals}, on {}{cost}", experiment.trace.source, count(machine.cpus, "CPU"))
 }
 
-pub fn label(replay: &Replay, experiment: &Experiment) -> String {
+pub fn label(replay: &CpuReplay, experiment: &Experiment) -> String {
     let mark = match replay.kind {
-        Kind::Oracle if replay.request.name() != "srpt" => " (oracle)",
+        Kind::Oracle if replay.name != "srpt" => " (oracle)",
         Kind::Oracle if experiment.srpt_is_optimal() => " (oracle, optimum)",
         Kind::Oracle => " (oracle, reference)",
         Kind::Fixed | Kind::Learned => "",
     };
-    format!("{}{}{mark}", replay.request.label, if replay.fitted.external { " (external)" } else { "" })
+    format!("{}{}{mark}", replay.label, if replay.external { " (external)" } else { "" })
 }
 
-fn quanta(replay: &Replay) -> Option<String> {
-    let quanta = replay.fitted.quanta.as_ref()?;
+fn quanta(replay: &CpuReplay) -> Option<String> {
+    let quanta = replay.detail.quanta.as_ref()?;
     let spell = |quantum: &u64| readable(seconds(*quantum));
     let mut text = match quanta.len() {
         ..=QUANTA_LISTED => quanta.iter().map(spell).collect::<Vec<_>>().join(" / "),
         queues => format!("{queues} queues, from {} to {}", spell(quanta.iter().min()?), spell(quanta.iter().max()?)),
     };
-    if let Some(boost) = replay.fitted.table.as_ref().and_then(|table| table.boost) {
+    if let Some(boost) = replay.detail.table.as_ref().and_then(|table| table.boost) {
         text += &format!(", boost every {}", spell(&boost));
     }
-    if replay.fitted.dynamic {
+    if replay.detail.dynamic {
         text += ", at first";
     }
-    Some(format!("  {}: {text}", replay.request.label))
-}
-
-pub fn verdict(gain: &Gain) -> String {
-    let Gain { policy, against, reduction, method, .. } = gain;
-    let policy = format!("{policy}{}", if gain.external { ", on external forecasts," } else { "" });
-    let opponent =
-        if gain.against_tuned { "the best fixed policy" } else { "the best fixed policy here, though none was tuned" };
-    let (verb, sign) = if *reduction >= 0.0 { ("cuts", 1.0) } else { ("loses: it raises", -1.0) };
-    let certainty = match gain.interval {
-        None => "too few jobs for an interval".to_owned(),
-        Some([low, high]) => {
-            let (from, to) = if sign > 0.0 { (low, high) } else { (-high, -low) };
-            let doubt = if from <= 0.0 { ", so the difference may be chance" } else { "" };
-            format!("95% interval {} to {}, from {method}{doubt}", percent(from), percent(to))
-        }
-    };
-    format!(
-        "{policy} {verb} mean turnaround by {} against {against}, {opponent} ({certainty}).",
-        percent(sign * reduction)
-    )
+    Some(format!("  {}: {text}", replay.label))
 }
 
 fn external_score(experiment: &Experiment) -> Option<Score> {
@@ -110,7 +92,7 @@ fn external_score(experiment: &Experiment) -> Option<Score> {
 
 pub const HEADER: [&str; 7] = ["policy", "mean turnaround", "p99", "slowdown", "response", "switches", "÷ SRPT"];
 
-pub fn cells(replay: &Replay, comparison: &Comparison, experiment: &Experiment) -> Vec<String> {
+pub fn cells(replay: &CpuReplay, comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let figures = &replay.summary;
     vec![
         label(replay, experiment),
@@ -131,22 +113,22 @@ pub fn skipped_notes(skipped: &[(String, String)]) -> Vec<String> {
     skipped.chunk_by(|a, b| a.1 == b.1).map(note).collect()
 }
 
-pub fn notes(comparison: &Comparison, experiment: &Experiment) -> Vec<String> {
+pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let mut notes = skipped_notes(&comparison.skipped);
     if comparison.replays.iter().any(|replay| replay.kind == Kind::Oracle) {
         notes.push("An oracle is told each job's true run time, which no real scheduler knows.".to_owned());
     }
-    if !experiment.srpt_is_optimal() && comparison.srpt_mean_turnaround_s.is_some() {
+    if !experiment.srpt_is_optimal() && comparison.srpt_mean_turnaround_s().is_some() {
         notes.push("With I/O, a switch cost or several CPUs, SRPT is a reference that a policy can beat.".to_owned());
     }
     notes
 }
 
-pub fn text(comparison: &Comparison, experiment: &Experiment) -> String {
+pub fn text(comparison: &CpuComparison, experiment: &Experiment) -> String {
     let skipped = comparison.skipped.iter().map(|(label, _)| vec![label.clone(), "skipped".to_owned()]);
     let rows = comparison.replays.iter().map(|replay| cells(replay, comparison, experiment)).chain(skipped);
     let mut blocks = vec![heading(experiment), table(&HEADER, 1, rows)];
-    blocks.extend(comparison.gain.as_ref().map(verdict));
+    blocks.extend(comparison.gain.as_ref().map(|gain| verdict(gain, "")));
     blocks.extend(width_caveat(experiment));
     let gains = &comparison.other_gains;
     let gain =
@@ -165,7 +147,7 @@ pub fn text(comparison: &Comparison, experiment: &Experiment) -> String {
 }
 
 /// One policy, with every figure.
-pub fn detail(replay: &Replay, experiment: &Experiment) -> String {
+pub fn detail(replay: &CpuReplay, experiment: &Experiment) -> String {
     let figures = &replay.summary;
     let rows = [
         ("mean turnaround", readable(figures.means.mean_turnaround_s)),
@@ -179,24 +161,24 @@ pub fn detail(replay: &Replay, experiment: &Experiment) -> String {
     ];
     let figures =
         table(&["policy", &label(replay, experiment)], 1, rows.map(|(name, value)| vec![name.to_owned(), value]));
-    let queues = match &replay.fitted.table {
+    let queues = match &replay.detail.table {
         Some(table) => Some(format!("Its table, which mlfq:table=FILE reads:\n{}", mlfq_table::to_toml(table))),
         None => quanta(replay).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
     };
     [heading(experiment), figures].into_iter().chain(queues).collect::<Vec<_>>().join("\n\n")
 }
 
-pub fn json(comparison: &Comparison, experiment: &Experiment, warnings: &[String]) -> Value {
-    let policy = |replay: &Replay| {
-        let named = json!({"policy": replay.request.label, "oracle": replay.fitted.oracle, "kind": replay.kind, "external": replay.fitted.external});
+pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[String]) -> Value {
+    let policy = |replay: &CpuReplay| {
+        let named = json!({"policy": replay.label, "oracle": replay.is_oracle(), "kind": replay.kind, "external": replay.external});
         let mut object = merged(named, json!(replay.summary));
         if let Some(ratio) = comparison.over_srpt(replay) {
             object["over_srpt"] = ratio.into();
         }
-        if let Some(quanta) = &replay.fitted.quanta {
+        if let Some(quanta) = &replay.detail.quanta {
             object["quanta_s"] = quanta_in_seconds(quanta);
         }
-        if let Some(table) = &replay.fitted.table {
+        if let Some(table) = &replay.detail.table {
             object["boost_s"] = table.boost.map(seconds).into();
         }
         object
@@ -206,7 +188,7 @@ pub fn json(comparison: &Comparison, experiment: &Experiment, warnings: &[String
             "policy": gain.policy,
             "against": gain.against,
             "against_tuned": gain.against_tuned,
-            "against_mean_turnaround_s": gain.against_mean_turnaround_s,
+            "against_mean_turnaround_s": comparison.sides(gain)[1].summary.means.mean_turnaround_s,
             "reduction": gain.reduction,
             "interval_95": gain.interval,
             "method": gain.method,

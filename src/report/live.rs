@@ -12,7 +12,7 @@ use turnaround_core::time::{readable, seconds};
 use super::format::{JSON_FORMAT, count, merged, percent, printable, quanta_in_seconds, table};
 use crate::live::plan::Findings;
 use crate::live::runner::{Ending, Output};
-use crate::protocol::fitted::FittedPolicy;
+use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::trace::commands::Command;
 
 /// Prints each job's output whole, and moves the progress bar. It has a thread of its own, so that a slow reader holds

@@ -8,7 +8,7 @@ use super::terminal::{EMPTY_WINDOW, warn};
 use crate::analysis::explain::{Blocker, Explanation, Stay};
 use crate::analysis::slices;
 use crate::analysis::slices::{Slice, Window};
-use crate::protocol::compare::Replay;
+use crate::protocol::cpu::scoring::CpuReplay;
 use crate::protocol::experiment::Experiment;
 
 pub const MOST_JOBS: usize = 40;
@@ -57,12 +57,12 @@ fn lane(slices: &[Slice], experiment: &Experiment, start: Nanos, spell: impl Fn(
 }
 
 /// The outcome must have kept its responses.
-pub fn text(replay: &Replay, experiment: &Experiment, window: Window) -> Result<String> {
+pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<String> {
     let ((name, unit), origin) = (unit(experiment), slices::origin(experiment));
     let spell = |time: Nanos| {
         format!("{:.3}", time as f64 / unit as f64).trim_end_matches('0').trim_end_matches('.').to_owned()
     };
-    let (slices, is_cut) = slices::first_slices(&replay.fitted, experiment, window, MOST_SLICES)?;
+    let (slices, is_cut) = slices::first_slices(&replay.detail, experiment, window, MOST_SLICES)?;
     if slices.is_empty() {
         warn(EMPTY_WINDOW);
     }

@@ -13,8 +13,8 @@ use super::terminal::{EMPTY_WINDOW, warn};
 use crate::analysis::slices;
 use crate::analysis::slices::{Slice, Window};
 use crate::protocol::batch::experiment::BatchExperiment;
-use crate::protocol::batch::scoring;
-use crate::protocol::compare::Comparison;
+use crate::protocol::batch::scoring::BatchComparison;
+use crate::protocol::cpu::scoring::CpuComparison;
 use crate::protocol::experiment::Experiment;
 
 struct Timeline<'a> {
@@ -72,7 +72,7 @@ impl<'a> Timeline<'a> {
 
 pub fn of_cpus(
     out: &mut dyn Write,
-    comparison: &Comparison,
+    comparison: &CpuComparison,
     experiment: &Experiment,
     window: Window,
 ) -> io::Result<()> {
@@ -80,7 +80,7 @@ pub fn of_cpus(
     for replay in &comparison.replays {
         let mut written = timeline.start(&super::comparison::label(replay, experiment));
         let add = |slice| written = std::mem::replace(&mut written, Ok(())).and_then(|()| timeline.add(slice));
-        slices::for_each_slice(&replay.fitted, experiment, add).map_err(io::Error::other)?;
+        slices::for_each_slice(&replay.detail, experiment, add).map_err(io::Error::other)?;
         written?;
     }
     timeline.finish()
@@ -89,15 +89,15 @@ pub fn of_cpus(
 /// Each job takes the lowest lane that is free, whatever its width.
 pub fn of_batch(
     out: &mut dyn Write,
-    comparison: &scoring::Comparison,
+    comparison: &BatchComparison,
     experiment: &BatchExperiment,
     window: Window,
 ) -> io::Result<()> {
     let (mut timeline, origin) =
         (Timeline::new(out, &experiment.base, window, "lane"), slices::origin(&experiment.base));
-    for replay in &comparison.replays {
+    for replay in &comparison.base.replays {
         timeline.start(&super::batch::label(replay))?;
-        let mut starts = Vec::from_iter(replay.schedule.starts.iter().map(|start| start - origin).zip(0usize..));
+        let mut starts = Vec::from_iter(replay.detail.schedule.starts.iter().map(|start| start - origin).zip(0usize..));
         starts.sort_unstable();
         let (mut busy, mut free) = (BinaryHeap::new(), BTreeSet::new());
         for (from, job) in starts {

@@ -11,9 +11,10 @@ use turnaround_core::time;
 use turnaround_core::time::Nanos;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::catalog::cpu::{Listed, Request};
+use crate::catalog::cpu::Listed;
 use crate::protocol::batch::cluster::Resource;
 use crate::protocol::built_in;
+use crate::protocol::spec::PolicySpec;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::trace::{ReadOptions, Trace};
 use crate::{catalog, files, trace};
@@ -182,6 +183,10 @@ fn some<T>(values: Option<Vec<T>>) -> Option<Vec<Option<T>>> {
     values.map(|values| values.into_iter().map(Some).collect())
 }
 
+fn labels_and_digests<F: ?Sized>(specs: Vec<PolicySpec<F>>) -> Vec<(String, String)> {
+    specs.into_iter().map(|spec| (spec.label, spec.digest)).collect()
+}
+
 impl Grid {
     /// Makes the plan's folder the working one, which its traces and tables are relative to.
     pub fn enter(path: &Path) -> Result<Self> {
@@ -210,10 +215,8 @@ impl Grid {
         let labels = |text: &String| {
             let texts = std::slice::from_ref(text);
             let all = match command {
-                Command::Compare => Request::parse_list(texts, Listed::Always)
-                    .map(|all| Vec::from_iter(all.iter().map(|one| (one.label.clone(), one.digest())))),
-                Command::Batch => catalog::batch::Request::parse_list(texts, true)
-                    .map(|all| Vec::from_iter(all.into_iter().map(|one| (one.label, String::new())))),
+                Command::Compare => catalog::cpu::parse_list(texts, Listed::Always).map(labels_and_digests),
+                Command::Batch => catalog::batch::parse_list(texts, true).map(labels_and_digests),
             };
             // A policy that makes no sense fails in its own cells.
             all.unwrap_or(vec![(text.clone(), String::new())])

@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use turnaround_core::engine::{Keep, Machine};
+use turnaround_core::engine::Machine;
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::Model;
 use turnaround_core::metrics::interval::of_mean_in_blocks;
@@ -15,14 +15,13 @@ use turnaround_core::time::seconds;
 
 use super::plan::{Cell, Command, Input, Setting};
 use super::store::Store;
-use crate::catalog::cpu::Request;
 use crate::protocol::batch::cluster::Cluster;
 use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::parameters::Parameters;
-use crate::protocol::batch::scoring;
-use crate::protocol::compare;
+use crate::protocol::cpu::scoring::{CpuScorer, REFERENCE};
 use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::predictor::Supplied;
+use crate::protocol::scorer::{Measure, Scorer};
 use crate::protocol::split::Split;
 use crate::saved::taylor::SavedStates;
 use crate::trace::Trace;
@@ -39,10 +38,8 @@ pub struct Unit {
 
 fn needs_model(cell: &Cell) -> bool {
     match cell.setting.command {
-        Command::Compare => Request::parse(&cell.policy).is_ok_and(|request| request.needs_network()),
-        Command::Batch => {
-            catalog::batch::Request::parse(&cell.policy).is_ok_and(|request| request.name() == "neural-easy")
-        }
+        Command::Compare => catalog::cpu::parse(&cell.policy).is_ok_and(|spec| spec.needs_network),
+        Command::Batch => catalog::batch::parse(&cell.policy).is_ok_and(|spec| spec.needs_network),
     }
 }
 
@@ -156,19 +153,14 @@ impl CellRunner<'_> {
             ..Machine::default()
         };
         let experiment = Experiment::new(trace, setup(setting, machine), model.as_deref().map(Supplied::Model))?;
-        let srpt = OnceLock::new();
+        let (scorer, srpt) = (CpuScorer::new(&experiment), OnceLock::new());
         Ok(self.each(unit, |policy| {
-            let replay = compare::evaluate(&Request::parse(policy)?, &experiment, Keep::Turnarounds)?;
+            let replay = scorer.replay(&catalog::cpu::parse(policy)?)?;
             let srpt = srpt.get_or_init(|| {
-                Some(
-                    compare::evaluate(&Request::parse("srpt").ok()?, &experiment, Keep::Totals)
-                        .ok()?
-                        .outcome
-                        .mean_turnaround(),
-                )
+                Some(scorer.replay(&catalog::cpu::parse(REFERENCE).ok()?).ok()?.outcome.mean_turnaround())
             });
             let interval = of_mean_in_blocks(&Vec::from_iter(replay.outcome.turnarounds.iter().copied().map(seconds)));
-            let mut about = about(&experiment, replay.fitted.oracle, "mean_turnaround_s", interval);
+            let mut about = about(&experiment, replay.is_oracle(), scorer.measure(), interval);
             about["over_srpt"] = srpt.map(|srpt| replay.outcome.mean_turnaround() / srpt).into();
             Ok([about, json!(replay.summary)])
         }))
@@ -191,12 +183,11 @@ impl CellRunner<'_> {
             ProgressBar::hidden(),
         )?;
         Ok(self.each(unit, |policy| {
-            let replay = scoring::evaluate(&catalog::batch::Request::parse(policy)?, &experiment)?;
-            let interval =
-                of_mean_in_blocks(&experiment.costs(&experiment.scored.jobs, &replay.schedule.starts).to_vec());
-            let mut about = about(&experiment.base, replay.schedule.oracle, experiment.measure(), interval);
+            let replay = experiment.replay(&catalog::batch::parse(policy)?)?;
+            let interval = of_mean_in_blocks(&experiment.job_costs(&replay));
+            let mut about = about(&experiment.base, replay.is_oracle(), experiment.measure(), interval);
             about["capacity"] = cluster.capacity.amount.into();
-            Ok([about, json!(replay.figures)])
+            Ok([about, json!(replay.detail.figures)])
         }))
     }
 }
@@ -205,9 +196,9 @@ fn setup(setting: &Setting, machine: Machine) -> Setup {
     Setup { machine, load: setting.load, together: setting.together, holdout: setting.holdout, seed: setting.seed }
 }
 
-/// The interval is that of the figure named `measure`.
-fn about(experiment: &Experiment, oracle: bool, measure: &str, interval: Option<[f64; 2]>) -> Value {
+/// The interval is that of the measure.
+fn about(experiment: &Experiment, oracle: bool, measure: Measure, interval: Option<[f64; 2]>) -> Value {
     let [low, high] = [0, 1].map(|end| interval.map(|interval| interval[end]));
     let (jobs, trained_on) = (experiment.scored.jobs.len(), experiment.split.training.len());
-    json!({"oracle": oracle, "jobs": jobs, "trained_on": trained_on, "measure": measure, "low_95": low, "high_95": high})
+    json!({"oracle": oracle, "jobs": jobs, "trained_on": trained_on, "measure": measure.key(), "low_95": low, "high_95": high})
 }

@@ -70,6 +70,19 @@ pub fn not_negative(text: &str) -> Result<f64, String> {
     number.ok_or_else(|| format!("`{text}` is not a number from zero up"))
 }
 
+pub fn share(text: &str) -> Result<f64, String> {
+    Some(not_negative(text)?).filter(|&share| share <= 1.0).ok_or("it is at most 1".to_owned())
+}
+
+pub fn positive_share(text: &str) -> Result<f64, String> {
+    positive_number(text).and(share(text))
+}
+
+/// The option `bursts`: whether a policy is shown the true run times, in place of forecasts.
+pub fn true_bursts(text: &str) -> Result<bool, String> {
+    one_of(&[("forecast", false)], text).or_else(|_| yes_or_no(text))
+}
+
 pub fn up_to(most: usize, text: &str) -> Result<usize, String> {
     text.trim().parse().ok().filter(|count| (1..=most).contains(count)).ok_or(format!("give 1 to {most}"))
 }

@@ -140,7 +140,11 @@ impl<'a> BatchExperiment<'a> {
         self.queue(Workload::new(latest.into(), arrivals, 1, seed)?.jobs.into_owned())
     }
 
-    pub fn replay(&self, policy: &mut impl Admission<Sees: JobView>, queue: &BatchJobs) -> Result<Vec<Nanos>> {
+    pub fn require_estimates(&self) -> Result<()> {
+        self.no_estimates.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn starts(&self, policy: &mut impl Admission<Sees: JobView>, queue: &BatchJobs) -> Result<Vec<Nanos>> {
         batch::replay(policy, &queue.jobs, &queue.requests, self.cluster.capacity)
     }
 
@@ -177,11 +181,6 @@ impl<'a> BatchExperiment<'a> {
     /// Slowdown that is bounded at ten seconds says nothing of shorter jobs, and Taylor's measure is time.
     pub fn judges_slowdown(&self) -> bool {
         self.cluster.synthetic.is_none() && self.base.mean_run() > 10.0 * SHORTEST as f64
-    }
-
-    /// The key of the figure that policies are judged by.
-    pub fn measure(&self) -> &'static str {
-        if self.judges_slowdown() { "mean_bounded_slowdown" } else { "mean_turnaround_s" }
     }
 
     /// For each job, what policies are judged by: its bounded slowdown, or its turnaround in seconds.

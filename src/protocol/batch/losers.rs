@@ -7,6 +7,7 @@ use turnaround_core::time::{HOUR, MINUTE, Nanos, readable, seconds};
 
 use super::cluster::Resource;
 use super::experiment::BatchExperiment;
+use super::scoring::BatchReplay;
 
 /// A group is named if its mean wait grows by this factor.
 const NOTICEABLE: f64 = 1.05;
@@ -58,8 +59,8 @@ impl Key<'_> {
 }
 
 impl Losers {
-    /// From each scored job's wait under two policies.
-    pub fn of(experiment: &BatchExperiment, ours: &[Nanos], theirs: &[Nanos]) -> Self {
+    pub fn of(experiment: &BatchExperiment, sides: [&BatchReplay; 2]) -> Self {
+        let [ours, theirs] = sides.map(|replay| &replay.outcome.responses);
         let mut sums = BTreeMap::<Key, (usize, f64, f64)>::new();
         for (index, job) in experiment.scored.jobs.iter().enumerate() {
             let declared = experiment.cluster.trace.declared_by(job);

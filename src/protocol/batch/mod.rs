@@ -2,6 +2,7 @@
 
 pub mod cluster;
 pub mod experiment;
+pub mod figures;
 pub mod losers;
 pub mod parameters;
 pub mod scoring;

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Deserialize;
-use turnaround_core::admission::{Valuation, Weights};
+use turnaround_core::admission::{TaylorOptions, Valuation, Weights, parse_weights};
 use turnaround_core::error::{Context, Result};
-use turnaround_core::options::{Options, not_negative, up_to};
+use turnaround_core::options::{Options, not_negative};
 
 use crate::files;
 use crate::workload::taylor::{Class, JobQueue};
@@ -40,23 +40,23 @@ pub struct Parameters {
     #[serde(default, alias = "classes")]
     class: Vec<Class>,
     /// The first weights of storage × time, short time and small storage [default: 1/1/1]
-    #[arg(long, value_name = "W1/W2/W3", value_parser = weights)]
-    pub weights: Option<Weights>,
+    #[arg(long, value_name = "W1/W2/W3", value_parser = parse_weights)]
+    weights: Option<Weights>,
     /// The value of a job [default: corrected]
     #[arg(long, ignore_case = true, value_parser = valuations())]
-    pub value: Option<Valuation>,
+    value: Option<Valuation>,
     /// How far a decision moves the weights [default: 0.05]
     #[arg(long, value_name = "SHARE")]
-    pub step: Option<f64>,
+    step: Option<f64>,
     /// How much of a probability survives one reinforcement [default: 0.9]
     #[arg(long, value_name = "SHARE")]
-    pub theta: Option<f64>,
+    theta: Option<f64>,
     /// Average this many finished jobs before adapting [default: 1]
     #[arg(long, value_name = "N")]
-    pub group: Option<usize>,
+    group: Option<usize>,
     /// The knapsack takes at most this many of the oldest jobs that fit [default: 1000; for a trace, 100]
     #[arg(id = "knapsack_window", long = "knapsack-window", value_name = "N")]
-    pub window: Option<usize>,
+    window: Option<usize>,
     /// A job is large above this [default: half the largest; for a trace, the median]
     #[arg(long, value_name = "AMOUNT")]
     pub large: Option<u64>,
@@ -69,11 +69,6 @@ fn valuations() -> impl TypedValueParser<Value = Valuation> {
     let corrected = PossibleValue::new("corrected").help("w1·c·r + w2·(1 − r) + w3·(1 − c)");
     let printed = PossibleValue::new("printed").help("w1·c·r − w2·r − w3·c, which is negative at equal weights");
     PossibleValuesParser::new([corrected, printed]).try_map(|text| Valuation::parse(&text))
-}
-
-fn weights(text: &str) -> Result<Weights, String> {
-    let weights = text.split('/').map(not_negative).collect::<Result<Vec<f64>, String>>()?;
-    weights.try_into().map_err(|_| "give three weights, as in 1/1/1".to_owned())
 }
 
 fn class(text: &str) -> Result<Class> {
@@ -98,17 +93,9 @@ impl Parameters {
         files::read_toml::<Self>(path)?.checked().at(path.display())
     }
 
-    pub fn of_policy(options: &Options) -> Result<Self> {
-        let parameters = Self {
-            weights: options.get("weights", weights)?,
-            value: options.get("value", Valuation::parse)?,
-            step: options.get("step", not_negative)?,
-            theta: options.get("theta", not_negative)?,
-            group: options.get("group", |text| up_to(MOST_JOBS as usize, text))?,
-            window: options.get("window", |text| up_to(MOST_JOBS as usize, text))?,
-            ..Self::default()
-        };
-        parameters.checked().map_err(|cause| options.mistake(cause))
+    pub fn for_policies(&self) -> TaylorOptions {
+        let Self { weights, value, window, step, theta, group, .. } = *self;
+        TaylorOptions { weights, value, window, step, theta, group }
     }
 
     /// These where they are given, and `others` elsewhere.
@@ -136,10 +123,10 @@ impl Parameters {
     }
 
     pub fn checked(self) -> Result<Self, String> {
+        self.for_policies().checked()?;
         let queue = self.job_queue();
         let jobs = u64::from(queue.hours) * u64::from(queue.jobs_per_hour);
         let all_classes = |holds: fn(&Class) -> bool| queue.classes.iter().all(holds);
-        let counts = |count: Option<usize>| count.is_none_or(|count| (1..=MOST_JOBS as usize).contains(&count));
         let rules = [
             (
                 (1..=MOST_JOBS).contains(&jobs) && queue.hours <= 1_000_000,
@@ -148,10 +135,6 @@ impl Parameters {
             (self.capacity != Some(0), "the capacity is above 0"),
             (self.devices.is_none_or(|devices| devices <= MOST_DEVICES), "there are at most 64 devices"),
             ((0.0..=10.0).contains(&queue.noise), "the noise is 0 to 10"),
-            (self.weights.is_none_or(|weights| shares(weights).is_some()), "weights are not negative, and not all 0"),
-            (self.step.is_none_or(|step| (0.0..=1.0).contains(&step)), "the step is 0 to 1"),
-            (self.theta.is_none_or(|theta| theta > 0.0 && theta < 1.0), "theta is above 0 and below 1"),
-            (counts(self.group) && counts(self.window), "a group and a window have 1 to 10 million jobs"),
             (self.long.is_none_or(|long| long >= 0.0), "`long` is not negative"),
             (all_classes(|class| class.share >= 0.0), "a class's share is not negative"),
             (
@@ -171,11 +154,4 @@ impl Parameters {
         ];
         rules.into_iter().find(|rule| !rule.0).map_or(Ok(self), |(_, rule)| Err(format!("out of range: {rule}")))
     }
-}
-
-/// The same proportions, summing to 1.
-pub fn shares<const N: usize>(weights: [f64; N]) -> Option<[f64; N]> {
-    let sum: f64 = weights.iter().sum();
-    (sum > 0.0 && sum.is_finite() && weights.iter().all(|&weight| weight >= 0.0))
-        .then(|| weights.map(|weight| weight / sum))
 }

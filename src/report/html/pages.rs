@@ -2,7 +2,6 @@
 
 use maud::Markup;
 use serde_json::Value;
-use turnaround_core::engine::Keep;
 use turnaround_core::error::Result;
 use turnaround_core::forecast::Model;
 use turnaround_core::time::{readable, seconds};
@@ -15,16 +14,18 @@ use super::{chart, forecasts, jobs};
 use crate::analysis::accuracy::{ForecastErrors, Score};
 use crate::analysis::slices::Window;
 use crate::analysis::{accuracy, slices};
-use crate::catalog::cpu::{Kind, Request};
 use crate::protocol::batch::experiment::BatchExperiment;
-use crate::protocol::batch::scoring;
-use crate::protocol::compare::{Comparison, Replay, evaluate};
+use crate::protocol::batch::scoring::BatchComparison;
+use crate::protocol::cpu::scoring::{CpuComparison, CpuReplay, CpuScorer};
 use crate::protocol::experiment::Experiment;
 use crate::protocol::predictor::Supplied;
-use crate::report;
+use crate::protocol::scorer::Scorer;
+use crate::protocol::spec::Kind;
 use crate::report::format::{count, percent};
 use crate::report::terminal::EMPTY_WINDOW;
+use crate::report::verdict::verdict;
 use crate::report::{batch, comparison};
+use crate::{catalog, report};
 
 const GANTT_SLICES: usize = 400;
 
@@ -37,9 +38,9 @@ fn warnings(figures: &Value) -> impl Iterator<Item = String> {
         .map(|warning| format!("Warning: {warning}."))
 }
 
-fn gantt(replay: &Replay, experiment: &Experiment, window: Window) -> Result<Option<Markup>> {
+fn gantt(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<Option<Markup>> {
     let (slices, is_cut) =
-        slices::first_slices(&replay.fitted, experiment, window, GANTT_SLICES.max(2 * experiment.setup.machine.cpus))?;
+        slices::first_slices(&replay.detail, experiment, window, GANTT_SLICES.max(2 * experiment.setup.machine.cpus))?;
     if slices.is_empty() {
         report::warn(EMPTY_WINDOW);
     }
@@ -61,12 +62,12 @@ fn gantt(replay: &Replay, experiment: &Experiment, window: Window) -> Result<Opt
 }
 
 pub fn of_comparison(
-    comparison: &Comparison,
+    comparison: &CpuComparison,
     experiment: &Experiment,
     window: Window,
     figures: &Value,
 ) -> Result<String> {
-    fn turnarounds_of<'a>(replay: &'a Replay, experiment: &Experiment) -> Turnarounds<'a> {
+    fn turnarounds_of<'a>(replay: &'a CpuReplay, experiment: &Experiment) -> Turnarounds<'a> {
         Turnarounds { label: comparison::label(replay, experiment), turnarounds: &replay.outcome.turnarounds }
     }
     let (all, jobs) = (&comparison.replays, &experiment.scored.jobs);
@@ -76,13 +77,11 @@ pub fn of_comparison(
         .unwrap_or(&all[0]);
     let subject = all
         .iter()
-        .find(|replay| comparison.gain.as_ref().is_some_and(|gain| gain.policy == replay.request.label))
+        .find(|replay| comparison.gain.as_ref().is_some_and(|gain| gain.policy == replay.label))
         .unwrap_or(best);
-    let against = comparison
-        .gain
-        .as_ref()
-        .map_or(if subject.request.name() == "fcfs" { "srpt" } else { "fcfs" }, |gain| &gain.against);
-    let opponent = evaluate(&Request::parse(against)?, experiment, Keep::Turnarounds)?;
+    let against =
+        comparison.gain.as_ref().map_or(if subject.name == "fcfs" { "srpt" } else { "fcfs" }, |gain| &gain.against);
+    let opponent = CpuScorer::new(experiment).replay(&catalog::cpu::parse(against)?)?;
     let policies = Vec::from_iter(all.iter().map(|replay| turnarounds_of(replay, experiment)));
 
     let in_seconds = |turnarounds_of: &Turnarounds| {
@@ -100,8 +99,8 @@ pub fn of_comparison(
         &turnarounds_of(subject, experiment),
         &turnarounds_of(&opponent, experiment),
     ));
-    let ladder = |replay: &Replay| {
-        let quanta = replay.fitted.quanta.iter().flatten().copied().map(seconds);
+    let ladder = |replay: &CpuReplay| {
+        let quanta = replay.detail.quanta.iter().flatten().copied().map(seconds);
         Series::new(comparison::label(replay, experiment), Style::Line, (0..).map(f64::from).zip(quanta))
     };
     let (ladders, axes) = (
@@ -112,7 +111,7 @@ pub fn of_comparison(
         chart::lines("The queues' quanta", axes, &ladders, &[], "The longest turn that a job gets in each queue.")
     }));
     if let Some(Supplied::Model(model)) =
-        all.iter().any(|replay| replay.fitted.fed).then(|| experiment.supply()).transpose()?
+        all.iter().any(|replay| replay.detail.fed).then(|| experiment.supply()).transpose()?
     {
         charts.extend(forecasts::accuracy(&accuracy::of_network(
             experiment.predictor()?,
@@ -131,7 +130,7 @@ pub fn of_comparison(
     };
     let heading = [comparison::heading(experiment) + "."].into_iter().chain(comparison::width_caveat(experiment));
     let page = Page {
-        answer: comparison.gain.as_ref().map_or_else(plain, comparison::verdict),
+        answer: comparison.gain.as_ref().map_or_else(plain, |gain| verdict(gain, "")),
         context: [Vec::from_iter(heading).join("\n")]
             .into_iter()
             .chain(comparison::notes(comparison, experiment))
@@ -144,22 +143,19 @@ pub fn of_comparison(
     Ok(page.render())
 }
 
-pub fn of_batch(comparison: &scoring::Comparison, experiment: &BatchExperiment, figures: &Value) -> String {
-    let (all, jobs) = (&comparison.replays, &experiment.scored.jobs);
+pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figures: &Value) -> String {
+    let (all, jobs) = (&comparison.base.replays, &experiment.scored.jobs);
     let policies = Vec::from_iter(
         all.iter().map(|replay| Turnarounds { label: batch::label(replay), turnarounds: &replay.outcome.turnarounds }),
     );
-    let measure = if experiment.judges_slowdown() {
-        ("mean bounded slowdown", Unit::Number)
-    } else {
-        ("mean turnaround", Unit::Seconds)
-    };
-    let costs =
-        all.iter().map(|replay| (batch::label(replay), experiment.costs(jobs, &replay.schedule.starts).to_vec()));
+    let unit = if experiment.judges_slowdown() { Unit::Number } else { Unit::Seconds };
+    let measure = (experiment.measure().words(), unit);
+    let costs = all.iter().map(|replay| (batch::label(replay), experiment.job_costs(replay)));
     let mut charts =
         vec![jobs::means(measure, costs), jobs::distributions(&policies), jobs::slowdown_by_size(jobs, &policies)];
     let place = |label: &str| all.iter().position(|replay| replay.label == label);
-    let [ours, theirs] = comparison.gain.as_ref().map_or([None; 2], |gain| [place(&gain.policy), place(&gain.against)]);
+    let [ours, theirs] =
+        comparison.base.gain.as_ref().map_or([None; 2], |gain| [place(&gain.policy), place(&gain.against)]);
     let (ours, theirs) = (ours.unwrap_or(all.len() - 1), theirs.unwrap_or(0));
     if ours != theirs {
         charts.extend(jobs::winners_and_losers(&experiment.cluster.trace, jobs, &policies[ours], &policies[theirs]));
@@ -182,13 +178,13 @@ pub fn of_batch(comparison: &scoring::Comparison, experiment: &BatchExperiment, 
     let plain = || {
         format!(
             "The mean turnaround is {}, under {}.",
-            readable(all[0].figures.summary.means.mean_turnaround_s),
+            readable(all[0].summary.means.mean_turnaround_s),
             policies[0].label
         )
     };
-    let losers = comparison.gain.as_ref().map(batch::losers);
+    let losers = batch::losers(comparison, experiment);
     let page = Page {
-        answer: comparison.gain.as_ref().map_or_else(plain, batch::verdict),
+        answer: batch::verdict(comparison).unwrap_or_else(plain),
         context: [batch::heading(experiment) + "."]
             .into_iter()
             .chain(losers)

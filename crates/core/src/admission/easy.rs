@@ -4,8 +4,10 @@ use super::availability::Availability;
 use super::estimates::{Estimates, Guess};
 use super::interface::{Admission, ResourceRequest, Trigger};
 use super::wait_queue::{WaitQueue, Waiting};
+use crate::error::Result;
 use crate::job::put;
-use crate::time::Nanos;
+use crate::options::Options;
+use crate::time::{NEVER, Nanos, parse_or_off};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Order {
@@ -16,6 +18,27 @@ pub enum Order {
     SortedBackfill,
     /// Both by rank, but jobs that have waited over this long go first, by arrival.
     Sorted(Nanos),
+}
+
+/// Of a sorted queue. What is `None` was not given.
+pub struct SortedOptions {
+    pub max_wait: Option<Nanos>,
+    /// See [`Easy::express`].
+    pub express: Option<Option<Nanos>>,
+}
+
+impl SortedOptions {
+    pub fn parse(options: &Options) -> Result<Self> {
+        options.allow_only(&["max_wait", "express"])?;
+        Self::among_others(options)
+    }
+
+    pub(super) fn among_others(options: &Options) -> Result<Self> {
+        Ok(Self {
+            max_wait: options.get("max_wait", parse_or_off)?.map(|given| given.unwrap_or(NEVER)),
+            express: options.get("express", parse_or_off)?,
+        })
+    }
 }
 
 pub struct Easy<E> {

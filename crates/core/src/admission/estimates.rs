@@ -45,6 +45,7 @@ pub trait Estimates {
 }
 
 /// The requested time, ranked by that times the job's size.
+#[derive(Clone)]
 pub struct Requests;
 
 impl Estimates for Requests {

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::easy::SortedOptions;
 use super::estimates::{Estimates, Guess};
 use super::interface::ResourceRequest;
+use crate::error::Result;
 use crate::forecast::{Bursts, Distribution, Feed, Forecast, log_seconds};
 use crate::job::{Arrival, Slot};
+use crate::options::{Options, positive_share, share};
 use crate::time::{MINUTE, Nanos, seconds};
 
 /// A job is backfilled into a gap that it has this chance of fitting, unless the job behind the gap is overdue.
@@ -20,6 +23,24 @@ const SHORT: Nanos = 10 * MINUTE;
 /// When a job ends, this many waiting jobs like it are forecast again: a batch often fails as one.
 const RENEWED: usize = 64;
 const STEPS: u32 = 24;
+
+pub struct NeuralEasyOptions {
+    pub queue: SortedOptions,
+    /// The share of a job's forecast that its reservation covers.
+    pub reserve: f32,
+    pub headroom: Option<f64>,
+}
+
+impl NeuralEasyOptions {
+    pub fn parse(options: &Options) -> Result<Self> {
+        options.allow_only(&["max_wait", "reserve", "headroom", "express"])?;
+        Ok(Self {
+            queue: SortedOptions::among_others(options)?,
+            reserve: options.get("reserve", positive_share)?.unwrap_or(0.9) as f32,
+            headroom: options.get("headroom", share)?,
+        })
+    }
+}
 
 pub struct Forecasts<'a> {
     feed: Feed<'a>,

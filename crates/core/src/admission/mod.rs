@@ -8,12 +8,14 @@ mod interface;
 mod knapsack;
 mod learning;
 mod taylor;
+mod taylor_options;
 mod wait_queue;
 
 pub use availability::{Availability, Need};
-pub use easy::{Easy, Order};
+pub use easy::{Easy, Order, SortedOptions};
 pub use estimates::{Estimates, Guess, LastTwo, Requests};
-pub use forecasts::Forecasts;
+pub use forecasts::{Forecasts, NeuralEasyOptions};
 pub use interface::{Admission, ResourceRequest, Trigger};
 pub use learning::{Adaptation, DECISIONS, INPUTS, LearnedState, Method, Weights};
 pub use taylor::{Scale, Taylor, Valuation};
+pub use taylor_options::{TaylorOptions, parse_weights, shares};

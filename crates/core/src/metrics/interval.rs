@@ -33,22 +33,20 @@ pub fn as_reduction([low, high]: [f64; 2]) -> [f64; 2] {
     [1.0 - high, 1.0 - low]
 }
 
-fn block_sums<T: Copy>(values: &[T], figure: impl Fn(T) -> f64) -> Option<Array1<f64>> {
+fn block_sums(values: &[f64]) -> Option<Array1<f64>> {
     let jobs = Some(values.len()).filter(|&jobs| jobs >= BLOCKS)?;
-    let sum = |block: usize| {
-        values[jobs * block / BLOCKS..jobs * (block + 1) / BLOCKS].iter().map(|&value| figure(value)).sum()
-    };
+    let sum = |block: usize| values[jobs * block / BLOCKS..jobs * (block + 1) / BLOCKS].iter().sum();
     Some(Array1::from_shape_fn(BLOCKS, sum))
 }
 
 /// Of the mean of positive figures, by a jackknife on its logarithm.
 pub fn of_mean_in_blocks(values: &[f64]) -> Option<[f64; 2]> {
-    from_blocks(values, &vec![1.0; values.len()], |value| value)
+    from_blocks(values, &vec![1.0; values.len()])
 }
 
 /// A jackknife over blocks of consecutive jobs, from each job's figure under both policies.
-pub fn from_blocks<T: Copy>(ours: &[T], theirs: &[T], figure: impl Fn(T) -> f64) -> Option<[f64; 2]> {
-    let (ours, theirs) = (block_sums(ours, &figure)?, block_sums(theirs, &figure)?);
+pub fn from_blocks(ours: &[f64], theirs: &[f64]) -> Option<[f64; 2]> {
+    let (ours, theirs) = (block_sums(ours)?, block_sums(theirs)?);
     let without_each = ((ours.sum() - &ours) / (theirs.sum() - &theirs)).ln();
     Some(around(ours.sum() / theirs.sum(), t_value(BLOCKS) * without_each.std(0.0) * ((BLOCKS - 1) as f64).sqrt()))
 }
@@ -78,8 +76,8 @@ mod tests {
         let mut random = Random::seed_from_u64(5);
         let mut covers = || {
             let mut busy_periods =
-                |most: u64| (0..60).flat_map(|_| [random.random_range(0..=most); 25]).collect::<Vec<_>>();
-            let [low, high] = from_blocks(&busy_periods(700), &busy_periods(1000), |time| time as f64).unwrap();
+                |most: u64| (0..60).flat_map(|_| [random.random_range(0..=most) as f64; 25]).collect::<Vec<_>>();
+            let [low, high] = from_blocks(&busy_periods(700), &busy_periods(1000)).unwrap();
             (low..high).contains(&0.7)
         };
         let covered = (0..1000).filter(|_| covers()).count();

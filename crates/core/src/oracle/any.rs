@@ -61,6 +61,10 @@ impl<P: Policy<Sees: JobView> + ?Sized> Policy for Screened<P> {
         self.0.describe(slot)
     }
 
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        self.0.quanta()
+    }
+
     fn turns(&self, run: Nanos) -> u64 {
         self.0.turns(run)
     }

@@ -1,9 +1,22 @@
 use std::collections::VecDeque;
 
 use super::interface::{Policy, Stop, Turn};
+use crate::error::Result;
 use crate::forecast::Bursts;
 use crate::job::{Slot, put};
+use crate::options::{Options, true_bursts};
 use crate::time::{MILLISECOND, Nanos};
+
+pub struct AdaptiveRrOptions {
+    pub true_bursts: Option<bool>,
+}
+
+impl AdaptiveRrOptions {
+    pub fn parse(options: &Options) -> Result<Self> {
+        options.allow_only(&["bursts"])?;
+        Ok(Self { true_bursts: options.get("bursts", true_bursts)? })
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Middle {
@@ -27,10 +40,6 @@ pub struct AdaptiveRr<B> {
 impl<B> AdaptiveRr<B> {
     pub fn new(bursts: B, middle: Middle) -> Self {
         Self { bursts, middle, jobs: Vec::new(), ready: VecDeque::new(), quantum: 0, turns_left: 0 }
-    }
-
-    pub fn quantum(&self) -> Nanos {
-        self.quantum
     }
 
     fn start_round(&mut self) {
@@ -76,6 +85,10 @@ impl<B: Bursts> Policy for AdaptiveRr<B> {
             Stop::Blocked => {}
             Stop::Finished => self.bursts.finished(slot, self.jobs[slot].1),
         }
+    }
+
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        Some(vec![self.quantum])
     }
 
     fn pick(&mut self, _now: Nanos) -> Option<Turn> {

@@ -6,10 +6,48 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 use super::interface::{Place, Policy, Stop, Turn};
 use super::queue_assignment::{QueueAssignment, Rules};
+use super::queues::MOST_QUEUES;
+use crate::error::Result;
 use crate::forecast::sets::Member;
 use crate::forecast::{Bursts, Elman};
 use crate::job::{Arrival, Declared, Slot, put};
+use crate::options::{Options, one_of, true_bursts, up_to};
 use crate::time::Nanos;
+
+const KEYS: &[&str] = &["bursts", "set", "queues", "priorities", "highest"];
+const SEARCH_KEYS: &[&str] = &["proposals", "rounds"];
+
+#[derive(Clone, Copy)]
+pub struct DtqOptions {
+    pub true_bursts: bool,
+    pub rules: Rules,
+    pub random_proposals: bool,
+    /// Passes of the search over the queues.
+    pub rounds: usize,
+}
+
+impl DtqOptions {
+    /// `dtq-rnn` `searches` for better quanta than the formula's.
+    pub fn parse(options: &Options, searches: bool) -> Result<Self> {
+        options.allow_only(&[KEYS, if searches { SEARCH_KEYS } else { &[] }].concat())?;
+        let set = |text: &str| one_of(&[("all", usize::MAX)], text).or_else(|_| up_to(u32::MAX as usize, text));
+        let priorities = |text: &str| one_of(&[("order", false), ("column", true), ("class", true)], text);
+        let highest = |text: &str| one_of(&[("min", true), ("max", false)], text);
+        let proposals = |text: &str| one_of(&[("network", false), ("random", true)], text);
+        let rules = Rules {
+            set: options.get("set", set)?.unwrap_or(Rules::PAPER.set),
+            queues: options.get("queues", |text| up_to(MOST_QUEUES, text))?.unwrap_or(Rules::PAPER.queues),
+            own_priorities: options.get("priorities", priorities)?.unwrap_or(Rules::PAPER.own_priorities),
+            highest_is_least: options.get("highest", highest)?.unwrap_or(Rules::PAPER.highest_is_least),
+        };
+        Ok(Self {
+            true_bursts: options.get("bursts", true_bursts)?.unwrap_or(false),
+            rules,
+            random_proposals: options.get("proposals", proposals)?.unwrap_or(false),
+            rounds: options.get("rounds", |text| up_to(100, text))?.unwrap_or(1),
+        })
+    }
+}
 
 /// Who proposes other quanta than the formula's.
 #[derive(Clone)]
@@ -61,11 +99,6 @@ impl<'a, B> Dtq<'a, B> {
     pub fn new(bursts: B, declared: &'a [Declared], rules: Rules, search: Option<(Proposals, usize)>) -> Self {
         let (jobs, unassigned, sets, ready) = Default::default();
         Self { bursts, declared, rules, search, jobs, unassigned, sets, ready, tickets: 0 }
-    }
-
-    /// The quanta of the oldest unfinished set.
-    pub fn quanta(&self) -> Option<Vec<Nanos>> {
-        self.sets.values().next().map(|(quanta, _)| quanta.clone())
     }
 
     fn assign_next_set(&mut self) {
@@ -140,6 +173,11 @@ impl<B: Bursts> Policy for Dtq<'_, B> {
         }
         let (set, queue, _, slot) = self.ready.pop_first()?;
         Some(Turn { slot, slice: self.sets[&set].0[queue] - self.jobs[slot].place.quantum_used })
+    }
+
+    /// The quanta of the oldest unfinished set.
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        self.sets.values().next().map(|(quanta, _)| quanta.clone())
     }
 
     fn describe(&self, slot: Slot) -> Option<Place> {

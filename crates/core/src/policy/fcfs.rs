@@ -1,8 +1,26 @@
 use std::collections::VecDeque;
 
+use super::defaults::{DefaultQuanta, PlainOptions};
 use super::interface::{Policy, Stop, Turn};
+use crate::error::Result;
 use crate::job::{Arrival, Slot};
+use crate::options::Options;
 use crate::time::{NEVER, Nanos};
+
+#[derive(Clone, Copy)]
+pub struct FcfsOptions;
+
+impl PlainOptions for FcfsOptions {
+    type Policy = Fcfs;
+
+    fn parse(options: &Options) -> Result<Self> {
+        options.allow_only(&[]).map(|()| Self)
+    }
+
+    fn build(&self, _defaults: DefaultQuanta) -> Fcfs {
+        Fcfs::default()
+    }
+}
 
 /// First come, first served. A job that returns from I/O joins the tail.
 #[derive(Default)]

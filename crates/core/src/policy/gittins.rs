@@ -4,11 +4,33 @@ use super::bands::Bands;
 use super::heap::{Entry, Heap};
 use super::interface::{Place, Policy, Stop, Turn};
 use super::queues::Queues;
+use crate::error::Result;
 use crate::forecast::SurvivalSource;
 use crate::job::{Arrival, Slot, put};
-use crate::time::{NEVER, Nanos};
+use crate::options::{Options, yes_or_no};
+use crate::time::{NEVER, Nanos, parse_or_off};
 
 const MOST_RENEWALS: usize = 8;
+
+pub struct GittinsOptions {
+    pub max_wait: Option<Nanos>,
+    /// For the ablation: false gives the queues a geometric ladder of quanta.
+    pub fit_quanta: bool,
+    /// For the ablation: false cuts each forecast down to its median.
+    pub distribution: bool,
+}
+
+impl GittinsOptions {
+    /// The two ablations apply only where there are `forecasts`.
+    pub fn parse(options: &Options, forecasts: bool) -> Result<Self> {
+        options.allow_only(if forecasts { &["max_wait", "fit_quanta", "distribution"] } else { &["max_wait"] })?;
+        Ok(Self {
+            max_wait: options.get("max_wait", parse_or_off)?.flatten(),
+            fit_quanta: options.get("fit_quanta", yes_or_no)?.unwrap_or(true),
+            distribution: options.get("distribution", yes_or_no)?.unwrap_or(true),
+        })
+    }
+}
 
 /// An MLFQ in which a job's queue follows its Gittins rank, up or down: `gittins` and `neural-mlfq`, by its source.
 pub struct GittinsMlfq<O> {
@@ -166,6 +188,10 @@ impl<O: SurvivalSource> Policy for GittinsMlfq<O> {
                 self.enqueue(slot, false, now);
             }
         }
+    }
+
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        Some(self.bands.quanta().to_vec())
     }
 
     fn describe(&self, slot: Slot) -> Option<Place> {

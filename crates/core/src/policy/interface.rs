@@ -61,6 +61,11 @@ pub trait Policy {
         None
     }
 
+    /// Its queues' quanta as they now stand, top first, for the report.
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        None
+    }
+
     /// About how many turns a job of this length takes by itself, so that a hopeless run is refused before it starts.
     fn turns(&self, _run: Nanos) -> u64 {
         1

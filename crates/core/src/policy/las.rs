@@ -1,7 +1,31 @@
+use super::defaults::{DefaultQuanta, PlainOptions};
 use super::heap::{Entry, Heap};
 use super::interface::{Policy, Stop, Turn};
+use crate::error::Result;
 use crate::job::{Arrival, Slot, put};
-use crate::time::Nanos;
+use crate::options::Options;
+use crate::time::{Nanos, parse_positive};
+
+/// A job of the mean length needs this many of the default quantum.
+const USUAL_TURNS: f64 = 20.0;
+
+#[derive(Clone, Copy)]
+pub struct LasOptions {
+    quantum: Option<Nanos>,
+}
+
+impl PlainOptions for LasOptions {
+    type Policy = Las;
+
+    fn parse(options: &Options) -> Result<Self> {
+        options.allow_only(&["quantum"])?;
+        Ok(Self { quantum: options.get("quantum", parse_positive)? })
+    }
+
+    fn build(&self, defaults: DefaultQuanta) -> Las {
+        Las::new(self.quantum.unwrap_or(defaults.quantum(USUAL_TURNS)))
+    }
+}
 
 /// Least attained service, counted in whole quanta. Among equals, the earliest arrival runs.
 pub struct Las {
@@ -53,6 +77,10 @@ impl Policy for Las {
     fn pick(&mut self, _now: Nanos) -> Option<Turn> {
         let slot = self.ready.pop()?.slot();
         Some(Turn { slot, slice: self.quantum - self.jobs[slot].service % self.quantum })
+    }
+
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        Some(vec![self.quantum])
     }
 
     fn turns(&self, run: Nanos) -> u64 {

@@ -1,8 +1,82 @@
+use super::defaults::DefaultQuanta;
 use super::interface::{Place, Policy, Stop, Turn};
 use super::queues::Queues;
 use super::table::Table;
+use crate::error::Result;
 use crate::job::{Arrival, Slot, put};
-use crate::time::{NEVER, Nanos};
+use crate::options::{Options, up_to, whole_number, yes_or_no};
+use crate::time::{NEVER, Nanos, parse_or_off, parse_positive};
+
+const KEYS: &[&str] =
+    &["quanta", "quantum", "levels", "allotments", "allotment", "boost", "io_stay", "io_bump", "table"];
+const USUAL_LEVELS: usize = 3;
+/// A job of the mean length needs this many of the default top quantum.
+const USUAL_TURNS: f64 = 4.0;
+
+#[derive(Debug)]
+pub struct MlfqOptions {
+    /// From `table=` or `quanta=`.
+    table: Option<Table>,
+    /// The top of a ladder of `levels` that doubles.
+    quantum: Option<Nanos>,
+    levels: Option<usize>,
+    allotments: Option<Vec<u64>>,
+    boost: Option<Option<Nanos>>,
+    io_stay: Option<bool>,
+    io_bump: Option<bool>,
+}
+
+impl MlfqOptions {
+    /// `load` reads the file of `table=`.
+    pub fn parse(options: &Options, load: impl Fn(&str) -> Result<Table>) -> Result<Self> {
+        options.allow_only(KEYS)?;
+        let listed = options.list("quanta", parse_positive)?.map(Table::of_quanta);
+        let loaded = options.get("table", |path| Ok(path.to_owned()))?.as_deref().map(load).transpose()?;
+        let tables = listed.iter().chain(&loaded).count();
+        let parsed = Self {
+            table: listed.or(loaded),
+            quantum: options.get("quantum", parse_positive)?,
+            levels: options.get("levels", |text| up_to(Table::MOST_LEVELS, text))?,
+            allotments: options.list("allotments", whole_number)?.or(options.list("allotment", whole_number)?),
+            boost: options.get("boost", parse_or_off)?,
+            io_stay: options.get("io_stay", yes_or_no)?,
+            io_bump: options.get("io_bump", yes_or_no)?,
+        };
+        if tables + usize::from(parsed.quantum.is_some() || parsed.levels.is_some()) > 1 {
+            return Err(options.mistake("give only one of table=, quanta=, and quantum= with levels="));
+        }
+        let table = parsed.table(DefaultQuanta::ScaledTo(1.0)).checked().map_err(|cause| options.mistake(cause))?;
+        let levels = table.levels.len();
+        if parsed.allotments.as_ref().is_some_and(|given| given.len() != 1 && given.len() != levels) {
+            return Err(options.mistake(format!("give one allotment, or one for each of the {levels} levels")));
+        }
+        Ok(parsed)
+    }
+
+    fn ladder(&self, defaults: DefaultQuanta) -> Table {
+        let implies_levels = self.quantum.is_some() || self.allotments.as_ref().is_some_and(|given| given.len() > 1);
+        let usual_levels = match defaults {
+            DefaultQuanta::Ladder { levels, .. } if !implies_levels => levels,
+            _ => USUAL_LEVELS,
+        };
+        let top = self.quantum.unwrap_or(defaults.quantum(USUAL_TURNS));
+        let doubling = std::iter::successors(Some(top), |quantum| Some(quantum.saturating_mul(2)));
+        Table::of_quanta(doubling.take(self.levels.unwrap_or(usual_levels)))
+    }
+
+    pub fn table(&self, defaults: DefaultQuanta) -> Table {
+        let mut table = self.table.clone().unwrap_or_else(|| self.ladder(defaults));
+        for (level, &allotment) in table.levels.iter_mut().zip(self.allotments.iter().flatten().cycle()) {
+            level.allotment = allotment;
+        }
+        Table {
+            boost: self.boost.unwrap_or(table.boost),
+            io_stay: self.io_stay.unwrap_or(table.io_stay),
+            io_bump: self.io_bump.unwrap_or(table.io_bump),
+            ..table
+        }
+    }
+}
 
 /// The multi-level feedback queue of a [`Table`].
 pub struct Mlfq {
@@ -112,6 +186,10 @@ impl Policy for Mlfq {
 
     fn describe(&self, slot: Slot) -> Option<Place> {
         Some(self.jobs[slot].place)
+    }
+
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        Some(self.table.quanta())
     }
 
     fn turns(&self, run: Nanos) -> u64 {

@@ -21,12 +21,6 @@ impl Rules {
         Self { set: crate::forecast::sets::SET, queues: 3, own_priorities: true, highest_is_least: false };
 }
 
-impl Default for Rules {
-    fn default() -> Self {
-        Self::PAPER
-    }
-}
-
 #[derive(Clone)]
 pub struct QueueAssignment<'a> {
     pub set: &'a [Member],

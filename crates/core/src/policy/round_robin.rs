@@ -1,8 +1,32 @@
 use std::collections::VecDeque;
 
+use super::defaults::{DefaultQuanta, PlainOptions};
 use super::interface::{Policy, Stop, Turn};
+use crate::error::Result;
 use crate::job::{Arrival, Slot};
-use crate::time::Nanos;
+use crate::options::Options;
+use crate::time::{Nanos, parse_positive};
+
+/// A job of the mean length needs this many of the default quantum.
+const USUAL_TURNS: f64 = 4.0;
+
+#[derive(Clone, Copy)]
+pub struct RoundRobinOptions {
+    quantum: Option<Nanos>,
+}
+
+impl PlainOptions for RoundRobinOptions {
+    type Policy = RoundRobin;
+
+    fn parse(options: &Options) -> Result<Self> {
+        options.allow_only(&["quantum"])?;
+        Ok(Self { quantum: options.get("quantum", parse_positive)? })
+    }
+
+    fn build(&self, defaults: DefaultQuanta) -> RoundRobin {
+        RoundRobin::new(self.quantum.unwrap_or(defaults.quantum(USUAL_TURNS)))
+    }
+}
 
 /// Round robin. Every turn has a whole quantum, also after I/O.
 pub struct RoundRobin {
@@ -43,6 +67,10 @@ impl Policy for RoundRobin {
     #[inline]
     fn pick(&mut self, _now: Nanos) -> Option<Turn> {
         self.ready.pop_front().map(|slot| Turn { slot, slice: self.quantum })
+    }
+
+    fn quanta(&self) -> Option<Vec<Nanos>> {
+        Some(vec![self.quantum])
     }
 
     fn turns(&self, run: Nanos) -> u64 {

@@ -1,8 +1,34 @@
 use super::heap::{Entry, Heap};
 use super::interface::{Policy, Stop, Turn};
-use crate::forecast::Bursts;
+use crate::error::Result;
+use crate::forecast::{Average, Bursts};
 use crate::job::{Slot, put};
+use crate::options::{Options, one_of, positive_share};
 use crate::time::{NEVER, Nanos};
+
+/// Where `sprpt` gets its estimates.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Estimator {
+    Recent(Average),
+    /// The median of the forecast.
+    Forecast,
+}
+
+pub struct SprptOptions {
+    /// `None` if the options imply none.
+    pub estimator: Option<Estimator>,
+}
+
+impl SprptOptions {
+    pub fn parse(options: &Options) -> Result<Self> {
+        options.allow_only(&["predictor", "alpha"])?;
+        let alpha = options.get("alpha", positive_share)?;
+        let ewma = Estimator::Recent(Average::Exponential(alpha.unwrap_or(0.5)));
+        let choices =
+            [("last2", Estimator::Recent(Average::LastTwo)), ("ewma", ewma), ("forecast", Estimator::Forecast)];
+        Ok(Self { estimator: options.get("predictor", |text| one_of(&choices, text))?.or(alpha.map(|_| ewma)) })
+    }
+}
 
 /// Least estimated remaining CPU time first, the earliest arrival among equals: SJF, SRPT or SPRPT, by its source.
 ///

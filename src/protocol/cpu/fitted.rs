@@ -7,10 +7,10 @@ use turnaround_core::oracle::{AnyPolicy, JobView};
 use turnaround_core::policy::{Policy, Table};
 use turnaround_core::time::Nanos;
 
-use super::experiment::Experiment;
+use crate::protocol::experiment::Experiment;
 
 /// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
-pub trait PolicyFactory: Send + Sync {
+trait PolicyFactory: Send + Sync {
     fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome>;
 
     fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome>;
@@ -47,24 +47,35 @@ pub struct FittedPolicy<'a> {
     /// Its quanta change as it runs, and `quanta` are the first.
     pub dynamic: bool,
     pub table: Option<Table>,
-    pub fresh: Box<dyn PolicyFactory + 'a>,
+    fresh: Box<dyn PolicyFactory + 'a>,
 }
 
 impl<'a> FittedPolicy<'a> {
-    pub fn new<P: Policy<Sees: JobView> + 'a>(
-        quanta: Option<Vec<Nanos>>,
-        fresh: impl Fn() -> P + Send + Sync + 'a,
-    ) -> Self {
+    pub fn new<P: Policy<Sees: JobView> + 'a>(fresh: impl Fn() -> P + Send + Sync + 'a) -> Self {
         let fresh = Box::new(Factory(fresh, std::marker::PhantomData));
         Self {
             oracle: <P::Sees as JobView>::ORACLE,
             fed: false,
             external: false,
-            quanta,
+            quanta: None,
             dynamic: false,
             table: None,
             fresh,
         }
+    }
+
+    /// Reports the quanta that the policy starts with.
+    pub fn with_quanta(self) -> Self {
+        let quanta = self.policy().quanta();
+        Self { quanta, ..self }
+    }
+
+    pub fn with_table(self, table: Table) -> Self {
+        Self { table: Some(table), ..self }
+    }
+
+    pub fn with_first_quanta(self, quanta: Option<Vec<Nanos>>) -> Self {
+        Self { quanta, dynamic: true, ..self }
     }
 
     /// Marks a policy that takes the experiment's forecasts.

@@ -1,0 +1,86 @@
+//! The policies that rank jobs by a distribution or an estimate of their run times.
+
+use std::sync::Arc;
+
+use turnaround_core::error::Result;
+use turnaround_core::forecast::{
+    Average, Distribution, Feed, Grid, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
+};
+use turnaround_core::options::Options;
+use turnaround_core::policy::{Bands, Estimator, GittinsMlfq, GittinsOptions, Shortest, SprptOptions};
+use turnaround_core::time::{MILLISECOND, Nanos};
+
+use crate::protocol::cpu::fitted::FittedPolicy;
+use crate::protocol::cpu::scoring::CpuSpec;
+use crate::protocol::experiment::Experiment;
+
+fn by_gittins_rank<'a, S: SurvivalSource + 'a>(
+    bands: Bands,
+    max_wait: Option<Nanos>,
+    fresh: impl Fn() -> S + Send + Sync + 'a,
+) -> FittedPolicy<'a> {
+    let bands = Arc::new(bands);
+    FittedPolicy::new(move || GittinsMlfq::new(fresh(), bands.clone(), max_wait)).with_quanta()
+}
+
+pub fn gittins(options: &Options) -> Result<CpuSpec> {
+    let GittinsOptions { max_wait, .. } = GittinsOptions::parse(options, false)?;
+    Ok(CpuSpec::of(move |experiment| {
+        let run_times = experiment.run_times()?;
+        let grid = Grid::around(&run_times);
+        let pooled = PooledSurvival::new(&run_times, &grid);
+        let bands = Bands::fit(&grid, [pooled.of(0).clone()], experiment.setup.machine.switch_cost);
+        Ok(by_gittins_rank(bands, max_wait, move || pooled.clone()))
+    }))
+}
+
+pub fn neural_mlfq(options: &Options) -> Result<CpuSpec> {
+    let GittinsOptions { max_wait, fit_quanta, distribution } = GittinsOptions::parse(options, true)?;
+    let spec = CpuSpec::of(move |experiment| {
+        let predictor = experiment.predictor()?;
+        let mut guard = predictor.guard.clone();
+        guard.medians_only = !distribution;
+        let bands = match fit_quanta {
+            true => Bands::fit_to(&guard, &predictor.sample, experiment.setup.machine.switch_cost),
+            false => Bands::geometric(guard.grid()),
+        };
+        let learns = experiment.scored.arrivals.allow_learning();
+        let fitted = match experiment.feed()? {
+            Feed::Live(live, _) => {
+                by_gittins_rank(bands, max_wait, move || OnlineSurvival::new(*live.clone(), guard.clone()))
+            }
+            Feed::Stored(by_row, _) => {
+                by_gittins_rank(bands, max_wait, move || StoredSurvival::new(by_row.clone(), guard.clone(), learns))
+            }
+        };
+        Ok(fitted.fed_by(experiment))
+    });
+    Ok(spec.learning(true))
+}
+
+pub fn sprpt(options: &Options) -> Result<CpuSpec> {
+    let SprptOptions { estimator } = SprptOptions::parse(options)?;
+    let spec = CpuSpec::of(move |experiment| {
+        let usual =
+            if experiment.external().is_some() { Estimator::Forecast } else { Estimator::Recent(Average::LastTwo) };
+        Ok(match estimator.unwrap_or(usual) {
+            Estimator::Recent(average) => {
+                let recent = recent_runs(experiment, average);
+                FittedPolicy::new(move || Shortest::<_, true>::new(recent.clone()))
+            }
+            Estimator::Forecast => {
+                let feed = experiment.feed()?;
+                FittedPolicy::new(move || Shortest::<_, true>::new(feed.clone())).fed_by(experiment)
+            }
+        })
+    });
+    Ok(spec.learning(estimator == Some(Estimator::Forecast)))
+}
+
+fn recent_runs(experiment: &Experiment, average: Average) -> Recent {
+    // With nothing to go by, a new program starts short, and its estimate doubles as it runs.
+    let fallback = experiment.run_times().map_or(MILLISECOND, |run_times| run_times.quantile(0.5));
+    let mut recent = Recent::new(average, &experiment.trace.declared, fallback);
+    experiment.split.training.iter().for_each(|job| recent.record(job.known, job.run));
+    if experiment.scored.arrivals.allow_learning() { recent } else { recent.frozen() }
+}

@@ -1,0 +1,8 @@
+//! The CPU policies.
+
+mod dynamic;
+mod forecasting;
+mod plain;
+mod rows;
+
+pub use rows::{Listed, custom, lineup, parse, parse_list};

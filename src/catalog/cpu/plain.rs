@@ -1,0 +1,38 @@
+//! The policies that use no forecast.
+
+use turnaround_core::error::Result;
+use turnaround_core::options::Options;
+use turnaround_core::oracle::JobView;
+use turnaround_core::policy::{Mlfq, MlfqOptions, PlainOptions, Policy, Table};
+
+use crate::protocol::cpu::fitted::FittedPolicy;
+use crate::protocol::cpu::scoring::CpuSpec;
+use crate::saved::mlfq_table;
+
+pub fn plain<O: PlainOptions + Copy + Send + Sync + 'static>(options: &Options) -> Result<CpuSpec> {
+    let options = O::parse(options)?;
+    Ok(CpuSpec::of(move |experiment| {
+        Ok(FittedPolicy::new(move || options.build(experiment.default_quanta)).with_quanta())
+    }))
+}
+
+pub fn without_options<P: Policy<Sees: JobView> + 'static>(options: &Options, fresh: fn() -> P) -> Result<CpuSpec> {
+    options.allow_only(&[])?;
+    Ok(CpuSpec::of(move |_| Ok(FittedPolicy::new(fresh))))
+}
+
+fn of_table<'a>(table: Table) -> FittedPolicy<'a> {
+    let shown = table.clone();
+    FittedPolicy::new(move || Mlfq::new(table.clone())).with_quanta().with_table(shown)
+}
+
+pub fn mlfq(options: &Options) -> Result<CpuSpec> {
+    let options = MlfqOptions::parse(options, mlfq_table::load)?;
+    let digest = format!("{options:?}");
+    Ok(CpuSpec { digest, ..CpuSpec::of(move |experiment| Ok(of_table(options.table(experiment.default_quanta)))) })
+}
+
+pub fn mlfq_tuned(options: &Options) -> Result<CpuSpec> {
+    options.allow_only(&[])?;
+    Ok(CpuSpec::of(|experiment| Ok(of_table(experiment.tuned()?.table.clone()))))
+}

@@ -1,0 +1,63 @@
+//! From `NAME:key=value,…` to a policy.
+
+use std::collections::HashSet;
+
+use turnaround_core::error::{Error, Result};
+use turnaround_core::options::Options;
+
+use crate::protocol::spec::PolicySpec;
+
+pub struct Row<F: ?Sized, L> {
+    /// The first is the one that is shown.
+    pub names: &'static [&'static str],
+    /// When it is shown without being asked for.
+    pub listed: L,
+    pub parse: fn(&Options) -> Result<PolicySpec<F>>,
+}
+
+pub struct Catalog<F: ?Sized + 'static, L: 'static> {
+    pub rows: &'static [Row<F, L>],
+    /// What its policies are called in a message.
+    pub noun: &'static str,
+}
+
+impl<F: ?Sized, L: Copy> Catalog<F, L> {
+    pub fn parse(&self, text: &str) -> Result<PolicySpec<F>> {
+        let options = Options::parse(text)?;
+        let name = options.name.replace('_', "-");
+        let Some(row) = self.rows.iter().find(|row| row.names.contains(&name.as_str())) else {
+            let names = Vec::from_iter(self.rows.iter().map(|row| row.names[0])).join(", ");
+            return Err(Error::Usage(format!(
+                "there is no {} `{}`; the policies are {names}",
+                self.noun, options.name
+            )));
+        };
+        Ok(PolicySpec { label: text.to_owned(), name: row.names[0], ..(row.parse)(&options)? })
+    }
+
+    /// Each label once. No text at all stands for the policies that are `listed`, and `all` for every policy.
+    pub fn parse_list(&self, texts: &[String], listed: impl Fn(L) -> bool) -> Result<Vec<PolicySpec<F>>> {
+        let defaults = self.rows.iter().filter(|row| texts.is_empty() && listed(row.listed));
+        let mut labels = Vec::from_iter(defaults.map(|row| row.names[0]));
+        for text in texts {
+            match text.eq_ignore_ascii_case("all") {
+                true => labels.extend(self.rows.iter().map(|row| row.names[0])),
+                false => labels.push(text),
+            }
+        }
+        let mut seen = HashSet::new();
+        labels.into_iter().filter(|&label| seen.insert(label)).map(|label| self.parse(label)).collect()
+    }
+
+    /// The `references`, and the `opponents` if there is a gain to state, less those that are `listed` already.
+    pub fn unlisted(
+        &self,
+        listed: &[PolicySpec<F>],
+        opponents: &[&str],
+        references: &[&str],
+    ) -> Result<Vec<PolicySpec<F>>> {
+        let opponents = if listed.iter().any(|spec| spec.learns) { opponents } else { &[] };
+        let missing = opponents.iter().chain(references).filter(|&&name| listed.iter().all(|spec| spec.label != name));
+        missing.map(|name| self.parse(name)).collect()
+    }
+}
