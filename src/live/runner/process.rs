@@ -44,23 +44,20 @@ impl Process {
         let (root, output) = (spawn(command, [out_writer, error_writer])?, [out, errors]);
         // It is not stopped, so it comes to no harm if this fails.
         _ = watchdog.add(Pid::from_raw(-root.as_raw()));
-        let (mut tree, (is_stopped, timed_out, is_blocked, cpu, wall, blocked, blocks)) =
-            (Tree::default(), Default::default());
-        tree.members.push(root);
         Ok(Self {
             root,
-            tree,
-            is_stopped,
-            cpu,
-            timed_out,
+            tree: Tree::of_one(root),
+            is_stopped: false,
+            cpu: 0,
+            timed_out: false,
             start: now,
-            wall,
+            wall: 0,
             looked: now,
             walked: now,
             changed: now,
-            is_blocked,
-            blocked,
-            blocks,
+            is_blocked: false,
+            blocked: 0,
+            blocks: 0,
             output,
         })
     }
@@ -74,28 +71,42 @@ impl Process {
 
     /// Brings its CPU time up to date, and says whether it wants a CPU.
     pub fn look(&mut self, now: Nanos) -> bool {
-        let (elapsed, before, quick) = (self.pass_time(now), self.cpu, self.tree.cpu());
-        let progress = quick.map(|cpu| cpu.saturating_sub(before));
-        let is_runnable = match progress {
-            Some(progress)
-                if now - self.walked < WALK_EVERY && (progress > elapsed / 2 || progress == 0 && self.is_blocked) =>
-            {
-                progress > 0
-            }
-            _ => {
-                (self.tree, self.walked) = (Tree::walk(self.root, |_| {}), now);
-                self.tree.is_runnable
-            }
-        };
-        self.cpu = (if self.walked == now { self.tree.cpu() } else { quick }).unwrap_or(0).max(before);
-        // One that works in spells too short to be seen still needs its CPU.
+        let (elapsed, cpu_before) = (self.pass_time(now), self.cpu);
+        let is_runnable = self.runnable_by_clocks(now, elapsed).unwrap_or_else(|| self.runnable_by_walk(now));
         self.output.iter_mut().for_each(Capture::look);
-        let is_busy =
-            is_runnable || self.output.iter().any(|stream| stream.is_high_volume) || self.cpu - before > elapsed / 2;
-        self.blocks += u64::from(!is_busy && !self.is_blocked);
-        self.changed = if self.is_blocked == is_busy { now } else { self.changed };
-        self.is_blocked = !is_busy;
+        // One that works in spells too short to be seen still needs its CPU.
+        let works_unseen =
+            self.output.iter().any(|stream| stream.is_high_volume) || self.cpu - cpu_before > elapsed / 2;
+        let is_busy = is_runnable || works_unseen;
+        self.set_blocked(!is_busy, now);
         is_busy
+    }
+
+    /// The cheap way. `None` unless the known processes are plainly busy, or plainly still blocked.
+    fn runnable_by_clocks(&mut self, now: Nanos, elapsed: Nanos) -> Option<bool> {
+        if now - self.walked >= WALK_EVERY {
+            return None;
+        }
+        let progress = self.tree.cpu()?.saturating_sub(self.cpu);
+        let is_plain = progress > elapsed / 2 || progress == 0 && self.is_blocked;
+        is_plain.then(|| {
+            self.cpu += progress;
+            progress > 0
+        })
+    }
+
+    /// It also finds new descendants.
+    fn runnable_by_walk(&mut self, now: Nanos) -> bool {
+        (self.tree, self.walked) = (Tree::walk(self.root, |_| {}), now);
+        self.cpu = self.cpu.max(self.tree.cpu().unwrap_or(0));
+        self.tree.is_runnable
+    }
+
+    fn set_blocked(&mut self, is_blocked: bool, now: Nanos) {
+        if is_blocked != self.is_blocked {
+            (self.is_blocked, self.changed) = (is_blocked, now);
+            self.blocks += u64::from(is_blocked);
+        }
     }
 
     pub fn steady_for(&self, now: Nanos) -> Nanos {

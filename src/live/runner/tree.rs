@@ -38,9 +38,13 @@ pub struct Tree {
 }
 
 impl Tree {
+    pub fn of_one(root: Pid) -> Self {
+        Self { members: vec![root], ..Self::default() }
+    }
+
     /// `visit` sees each process before its children are listed. If it stops the process, the list cannot go stale.
     pub fn walk(root: Pid, mut visit: impl FnMut(Pid)) -> Self {
-        let mut tree = Self { members: vec![root], ..Self::default() };
+        let mut tree = Self::of_one(root);
         let mut next = 0;
         while let Some(&pid) = tree.members.get(next) {
             visit(pid);

@@ -41,6 +41,16 @@ impl SortedOptions {
     }
 }
 
+/// The promise to the first job that is blocked.
+#[derive(Clone, Copy)]
+struct Reservation {
+    /// The time until it can start.
+    window: Nanos,
+    /// What will be free then, beyond its own need.
+    spare: u64,
+    is_overdue: bool,
+}
+
 pub struct Easy<E> {
     estimates: E,
     order: Order,
@@ -113,8 +123,12 @@ impl<E: Estimates> Easy<E> {
         if self.oldest.0 != oldest.id {
             self.oldest = (oldest.id, availability.now);
         }
+        let first_and_overdue_since = self.oldest.1.max(oldest.key.saturating_add(max_wait));
+        if availability.now.saturating_sub(first_and_overdue_since) > max_wait / 4 {
+            return;
+        }
         let mut place = None;
-        while availability.now.saturating_sub(self.oldest.1.max(oldest.key.saturating_add(max_wait))) <= max_wait / 4 {
+        loop {
             let free = availability.free().amount;
             let Some(job) = self.by_rank.after(place, |amount, gap| amount <= free && gap <= most).next() else {
                 return;
@@ -139,33 +153,59 @@ impl<E: Estimates> Easy<E> {
         }
     }
 
+    /// Starts the jobs that will not delay `head`: overdue ones in order of arrival, and then the others by rank.
     fn backfill(&mut self, head: Waiting, availability: &mut Availability) {
-        let (shadow, mut spare) = availability.reservation(self.room_for(&head, availability));
-        let (now, window) = (availability.now, shadow - availability.now);
-        // The jobs submitted before this go in order of arrival.
-        let overdue = match self.order {
-            Order::Sorted(max_wait) => now.saturating_sub(max_wait),
+        let overdue_before = match self.order {
+            Order::Sorted(max_wait) => availability.now.saturating_sub(max_wait),
             Order::SortedBackfill => 0,
             Order::Arrival | Order::NoBackfill => Nanos::MAX,
         };
-        let is_careful = self.jobs[head.id].0 < overdue;
-        for in_arrival_order in [true, false].into_iter().skip(self.express.iter().len()) {
+        let (shadow, spare) = availability.reservation(self.room_for(&head, availability));
+        let is_overdue = self.jobs[head.id].0 < overdue_before;
+        let mut reservation = Reservation { window: shadow - availability.now, spare, is_overdue };
+        if self.express.is_none() {
             let mut place = None;
-            loop {
-                let (queue, free) =
-                    (if in_arrival_order { &self.by_arrival } else { &self.by_rank }, availability.free().amount);
-                let ends_in_time =
-                    |job: &Waiting| window >= if is_careful { self.jobs[job.id].1.estimate } else { job.estimate };
-                let may_start = |amount, gap| amount <= free && (gap <= window || amount <= spare);
-                let next = queue.after(place, may_start).find(|job| {
-                    (ends_in_time(job) || job.need.amount <= spare) && self.room_for(job, availability) <= free
-                });
-                let Some(job) = next.filter(|job| !in_arrival_order || job.key < overdue) else { break };
-                spare -= if ends_in_time(&job) { 0 } else { job.need.amount };
+            while let Some(job) = self.next_to_backfill(&self.by_arrival, place, &reservation, availability)
+                && job.key < overdue_before
+            {
                 place = Some(job.place());
-                self.start(job, availability);
+                self.start_beside(job, &mut reservation, availability);
             }
         }
+        let mut place = None;
+        while let Some(job) = self.next_to_backfill(&self.by_rank, place, &reservation, availability) {
+            place = Some(job.place());
+            self.start_beside(job, &mut reservation, availability);
+        }
+    }
+
+    /// The first job after `place` that fits now, and either ends before the reservation or leaves it enough.
+    fn next_to_backfill(
+        &self,
+        queue: &WaitQueue,
+        place: Option<(u64, usize)>,
+        reservation: &Reservation,
+        availability: &Availability,
+    ) -> Option<Waiting> {
+        let (free, Reservation { window, spare, .. }) = (availability.free().amount, *reservation);
+        let mut candidates = queue.after(place, |amount, gap| amount <= free && (gap <= window || amount <= spare));
+        candidates.find(|job| {
+            let spares_head = self.ends_before(job, reservation) || job.need.amount <= spare;
+            spares_head && self.room_for(job, availability) <= free
+        })
+    }
+
+    /// An overdue head is not gambled with: the job's whole estimate must fit, and not just its least gap.
+    fn ends_before(&self, job: &Waiting, reservation: &Reservation) -> bool {
+        let length = if reservation.is_overdue { self.jobs[job.id].1.estimate } else { job.estimate };
+        length <= reservation.window
+    }
+
+    fn start_beside(&mut self, job: Waiting, reservation: &mut Reservation, availability: &mut Availability) {
+        if !self.ends_before(&job, reservation) {
+            reservation.spare -= job.need.amount;
+        }
+        self.start(job, availability);
     }
 }
 
