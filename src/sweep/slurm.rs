@@ -136,6 +136,7 @@ pub fn run_task(array: &Path, task: usize, store: &Store) -> Result<()> {
     let ArrayTasks { inputs, tasks } =
         serde_json::from_slice(&std::fs::read(array).at(array.display())?).at(array.display())?;
     let Some(units) = tasks.get(task) else { fail!("{}: there is no task {task}", array.display()) };
+    inputs.iter().try_for_each(Input::check_program)?;
     work::run(units, &inputs, store, &ProgressBar::hidden())
 }
 
