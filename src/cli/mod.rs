@@ -6,6 +6,7 @@ mod compare;
 mod convert;
 mod flags;
 mod generate;
+mod help;
 mod inspect;
 mod manual;
 mod ostep;
@@ -34,19 +35,19 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Compare(compare::Args),
-    Replay(replay::Args),
+    Batch(Box<batch::Args>),
+    Run(run::Args),
     Profile(profile::Args),
+    Convert(convert::Args),
+    Generate(generate::Args),
     Inspect(inspect::Args),
     Train(train::Args),
     Predict(predict::Args),
+    Replay(replay::Args),
     Tune(tune::Args),
-    Batch(Box<batch::Args>),
-    Run(run::Args),
-    Sweep(sweep::Args),
     Ablate(ablate::Args),
+    Sweep(sweep::Args),
     Paper(paper::Args),
-    Generate(generate::Args),
-    Convert(convert::Args),
     Ostep(ostep::Args),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -76,7 +77,10 @@ fn dispatch(command: Command) -> Result<()> {
 
 /// Runs the `turnaround` command with this process's arguments.
 pub fn main() -> ExitCode {
-    match dispatch(Cli::parse().command) {
+    // Only a parse that ends in help needs the groups laid out.
+    let cli = Cli::try_parse()
+        .unwrap_or_else(|error| help::grouped(Cli::command()).try_get_matches().err().unwrap_or(error).exit());
+    match dispatch(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

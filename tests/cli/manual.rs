@@ -8,14 +8,14 @@ use crate::support::Scratch;
 fn every_command_has_an_example_a_man_page_and_completions() {
     let scratch = Scratch::new();
     let (help, completions) = (scratch.ok("--help"), scratch.ok("completions bash"));
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|line| *line != "Options:");
     let commands = Vec::from_iter(
-        listed
-            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-            .filter(|name| !["", "help"].contains(name)),
+        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| *name != "help"),
     );
-    assert!(commands.contains(&"sweep"));
+    assert_eq!(commands[0], "compare");
     scratch.ok("man -o pages");
+    let pages = fs::read_dir(scratch.path("pages")).unwrap().count();
+    assert_eq!(commands.len(), pages - 1, "a command is in no group of --help");
     for command in commands {
         assert!(scratch.ok(&format!("{command} --help")).contains(&format!("\n  turnaround {command} ")), "{command}");
         assert!(
