@@ -8,7 +8,6 @@ use crate::analysis::ablation::ablate;
 use crate::protocol::experiment::Experiment;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
-use crate::report::accuracy;
 use crate::trace::ReadOptions;
 use crate::{report, trace};
 
@@ -40,7 +39,7 @@ pub fn run(args: &Args) -> Result<()> {
     warnings::of_experiment(&experiment, false).iter().for_each(report::warn);
     let ablation = ablate(&trace, setup, &report::training_progress())?;
     match args.json {
-        true => report::print_json(&accuracy::ablation_json(&ablation, &experiment)),
-        false => report::print(accuracy::ablation_text(&ablation, &experiment)),
+        true => report::print_json(&report::ablation::json(&ablation, &experiment)),
+        false => report::print(report::ablation::text(&ablation, &experiment)),
     }
 }

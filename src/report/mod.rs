@@ -1,5 +1,6 @@
 //! What the commands print: tables, JSON and HTML.
 
+pub mod ablation;
 pub mod accuracy;
 pub mod batch;
 pub mod comparison;

@@ -1,13 +1,15 @@
 //! What `train` and `inspect` say about a model.
 
 use serde_json::{Value, json};
-use turnaround_core::forecast::network::{HIDDEN, STATE};
+use turnaround_core::forecast::history::STATE;
+use turnaround_core::forecast::network::HIDDEN;
 use turnaround_core::forecast::sets::{SetNetworks, Training};
 use turnaround_core::forecast::{Distribution, Model};
 use turnaround_core::time::{readable, seconds};
 
 use super::format::{JSON_FORMAT, count, merged};
-use crate::saved::{self, MODEL_FORMAT};
+use crate::saved;
+use crate::saved::MODEL_FORMAT;
 
 fn weights(model: &Model) -> usize {
     model.network.layers.iter().map(|layer| layer.weight.len() + layer.bias.len()).sum()

@@ -2,8 +2,9 @@
 
 use turnaround_core::engine::Job;
 use turnaround_core::forecast::features::{FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
+use turnaround_core::forecast::history::{STATE, State};
 use turnaround_core::forecast::memory::{EncodingCache, FeatureConfig, Memory};
-use turnaround_core::forecast::network::{FeatureScaler, Network, STATE, State};
+use turnaround_core::forecast::network::{FeatureScaler, Network};
 use turnaround_core::forecast::{Mixture, features, log_seconds};
 
 use super::views::JobEvent;

@@ -5,6 +5,7 @@ mod examples;
 #[cfg(feature = "train")]
 mod gradients;
 mod model;
+pub mod sequence;
 pub mod sets;
 pub mod views;
 mod weights;

@@ -7,8 +7,9 @@ use rand::seq::SliceRandom;
 use turnaround_core::engine::Job;
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::features::Scale;
+use turnaround_core::forecast::history::State;
 use turnaround_core::forecast::memory::{FeatureConfig, Memory};
-use turnaround_core::forecast::network::{Network, State};
+use turnaround_core::forecast::network::Network;
 use turnaround_core::forecast::{
     Declares, Description, Distribution, Extra, Forecaster, Guard, Model, Omitted, Quantiles, log_seconds,
 };

@@ -12,8 +12,8 @@ use turnaround_core::policy::{Dtq, QueueAssignment, Rules};
 use turnaround_core::random::Random;
 use turnaround_core::time::Nanos;
 
-use super::elman::sequence::Sequence;
 use super::elman::{ElmanOptions, Optimiser, fit};
+use super::sequence::Sequence;
 use super::views::replay_unqueued;
 use crate::trace::Trace;
 use crate::workload::mean_io;

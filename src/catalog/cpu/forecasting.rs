@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use turnaround_core::error::Result;
 use turnaround_core::forecast::{
-    Average, Distribution, Feed, Grid, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
+    Average, Distribution, Feed, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
 };
 use turnaround_core::options::Options;
 use turnaround_core::policy::{Bands, Estimator, GittinsMlfq, GittinsOptions, Shortest, SprptOptions};
@@ -27,7 +27,7 @@ pub fn gittins(options: &Options) -> Result<CpuSpec> {
     let GittinsOptions { max_wait, .. } = GittinsOptions::parse(options, false)?;
     Ok(CpuSpec::of(move |experiment| {
         let run_times = experiment.run_times()?;
-        let grid = Grid::around(&run_times);
+        let grid = run_times.grid();
         let pooled = PooledSurvival::new(&run_times, &grid);
         let bands = Bands::fit(&grid, [pooled.of(0).clone()], experiment.setup.machine.switch_cost);
         Ok(by_gittins_rank(bands, max_wait, move || pooled.clone()))

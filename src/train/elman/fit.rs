@@ -5,7 +5,7 @@ use turnaround_core::forecast::Elman;
 use turnaround_core::forecast::sets::Training;
 
 use super::marquardt;
-use super::sequence::{Sequence, mean_squared_error, untrained};
+use crate::train::sequence::{Sequence, mean_squared_error, untrained};
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Optimiser {
@@ -88,7 +88,7 @@ pub fn fit(training: &[Sequence], validation: &[Sequence], options: &ElmanOption
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::train::elman::sequence::echoes;
+    use crate::train::sequence::echoes;
 
     #[test]
     fn the_jacobian_equals_finite_differences() {

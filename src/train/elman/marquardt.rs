@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2};
 use turnaround_core::forecast::Elman;
 
 use super::cholesky::{Cholesky, gram};
-use super::sequence::{Sequence, mean_squared_error};
+use crate::train::sequence::{Sequence, mean_squared_error};
 
 const DAMPING_FACTOR: f64 = 3.0;
 const DAMPING: std::ops::Range<f64> = 1e-9..1e10;

@@ -3,7 +3,6 @@
 mod cholesky;
 mod fit;
 mod marquardt;
-pub mod sequence;
 
 pub use fit::{ElmanOptions, Optimiser, fit};
 pub use marquardt::least_squares;

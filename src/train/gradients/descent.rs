@@ -4,7 +4,8 @@ use burn::optim::{AdamWConfig, GradientsParams};
 use burn::tensor::Device;
 use indicatif::ProgressBar;
 use rand::RngExt;
-use turnaround_core::forecast::network::{Network, State};
+use turnaround_core::forecast::history::State;
+use turnaround_core::forecast::network::Network;
 use turnaround_core::random::Random;
 
 use super::gru::Learner;

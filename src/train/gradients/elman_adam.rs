@@ -9,7 +9,7 @@ use turnaround_core::forecast::Elman;
 use turnaround_core::forecast::network::Dense;
 
 use super::tensors::{linear, tensor, values};
-use crate::train::elman::sequence::Sequence;
+use crate::train::sequence::Sequence;
 
 const RATE: f64 = 0.005;
 
@@ -74,7 +74,7 @@ pub fn adam_epochs<'a>(untrained: &Elman, sequences: &'a [Sequence]) -> impl FnM
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::train::elman::sequence::{echoes, mean_squared_error, untrained};
+    use crate::train::sequence::{echoes, mean_squared_error, untrained};
 
     #[test]
     fn the_replay_computes_what_burn_does() {

@@ -8,7 +8,8 @@ use burn::tensor::{Device, Tensor};
 use ndarray::{Array1, Array2, Axis, concatenate};
 use turnaround_core::forecast::Mixture;
 use turnaround_core::forecast::features::{FEATURES, RECURRENT, STEP_INPUTS};
-use turnaround_core::forecast::network::{Dense, FeatureScaler, Network, STATE, State};
+use turnaround_core::forecast::history::{STATE, State};
+use turnaround_core::forecast::network::{Dense, FeatureScaler, Network};
 
 use super::tensors::{linear, tensor, values};
 use crate::train::examples::{Example, Examples, NO_STEP};

@@ -132,6 +132,17 @@ impl Quantiles {
         Self::through(ranks.into_iter().map(|rank| ((rank as f32 + 0.5) / count as f32, log_times[rank])))
     }
 
+    /// For run times like these, with room on both sides.
+    pub fn grid(&self) -> Grid {
+        let low = self.log_quantile(0.005) - 0.7;
+        Grid::between(low, self.knots.last().map_or(low, |longest| longest.0) + 1.4)
+    }
+
+    /// For any job, if these are the run times of all. A little of the uninformed one keeps the tail open.
+    pub fn pooled_survival(&self, grid: &Grid) -> Survival {
+        self.survival(grid).blend(0.998, &Survival::uninformed(grid))
+    }
+
     pub fn knots(&self) -> &[(f32, f32)] {
         &self.knots
     }

@@ -31,9 +31,9 @@ impl Guard {
     const ADVANTAGE_RATE: f32 = 0.002;
 
     pub fn new(run_times: &Quantiles) -> Self {
-        let grid = Grid::around(run_times);
+        let grid = run_times.grid();
         Self {
-            blind: Survival::pooled(run_times, &grid),
+            blind: run_times.pooled_survival(&grid),
             grid,
             trust: Self::MOST_TRUST,
             advantage: Self::PRESUMED_ADVANTAGE,

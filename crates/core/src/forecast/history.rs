@@ -1,7 +1,11 @@
 //! What is remembered under one key: a user, a program, or a kind of job.
 
-use super::network::State;
 use crate::time::{NEVER, Nanos};
+
+/// The GRU's units.
+pub const STATE: usize = 16;
+
+pub type State = [f32; STATE];
 
 /// Run times are log times. The layout is also that of the model file.
 #[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]

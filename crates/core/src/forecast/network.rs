@@ -4,15 +4,13 @@ use ndarray::{Array1, Array2};
 
 use super::distribution::Mixture;
 use super::features::{FEATURES, Query, RECURRENT, STEP_INPUTS};
+use super::history::{STATE, State};
 use super::simd::{sigmoid, tanh, widest};
 
-pub const STATE: usize = 16;
 pub const HIDDEN: usize = 64;
 /// The GRU's update, reset and new gates, side by side.
 pub const GATES: usize = 3 * STATE;
 pub const INPUTS: usize = FEATURES + RECURRENT.len() * STATE;
-
-pub type State = [f32; STATE];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dense {

@@ -1,6 +1,5 @@
 //! A distribution tabulated for scheduling, and the Gittins rank that follows from it.
 
-use super::distribution::{Distribution, Quantiles};
 use super::simd::widest;
 
 const EDGES: usize = 64;
@@ -13,9 +12,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn around(run_times: &Quantiles) -> Self {
-        let low = run_times.log_quantile(0.005) - 0.7;
-        let high = run_times.knots().last().map_or(low, |longest| longest.0) + 1.4;
+    /// Between two log times.
+    pub(super) fn between(low: f32, high: f32) -> Self {
         let step = (high - low) / (EDGES - 2) as f32;
         let log_edges = std::array::from_fn(|edge| low + step * (edge as f32 - 1.0));
         let mut edges = log_edges.map(f32::exp);
@@ -70,13 +68,8 @@ impl Survival {
     }
 
     /// Equal odds for every decade. Ranks then grow with age, as in the classic MLFQ.
-    fn uninformed(grid: &Grid) -> Self {
+    pub(super) fn uninformed(grid: &Grid) -> Self {
         Self::new(grid, std::array::from_fn(|edge| 1.0 - edge as f32 / (EDGES + 4) as f32))
-    }
-
-    /// That of all `run_times` together. A little of the uninformed one keeps the tail open for a longer job.
-    pub fn pooled(run_times: &Quantiles, grid: &Grid) -> Self {
-        run_times.survival(grid).blend(0.998, &Self::uninformed(grid))
     }
 
     /// This one with weight `share`, and `other` with the rest.
@@ -145,7 +138,7 @@ mod tests {
     use super::*;
 
     fn grid() -> Grid {
-        Grid::around(&Quantiles::through([(0.005, 0.0), (0.999, 100f32.ln())]))
+        Grid::between(-0.7, 100f32.ln() + 1.4)
     }
 
     fn tabulate(outlasts: impl Fn(f32) -> f32) -> Survival {

@@ -33,7 +33,7 @@ pub struct PooledSurvival(Survival);
 
 impl PooledSurvival {
     pub fn new(run_times: &Quantiles, grid: &Grid) -> Self {
-        Self(Survival::pooled(run_times, grid))
+        Self(run_times.pooled_survival(grid))
     }
 }
 
