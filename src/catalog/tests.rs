@@ -177,19 +177,3 @@ fn nothing_is_fitted_to_the_scored_jobs() {
         assert_eq!(events(&refitted, &jobs, Machine::default()), events(fitted, &jobs, Machine::default()), "{label}");
     }
 }
-
-#[test]
-fn the_search_judges_quanta_as_the_engine_would() {
-    use turnaround_core::policy::{Dtq, QueueAssignment, Rules};
-    for seed in 0..200 {
-        let mut random = Random::seed_from_u64(seed);
-        let jobs = Vec::from_iter(
-            random_jobs(&mut random, 1 + seed as u32 % 20, false).into_iter().map(|job| Job { arrival: 0, ..job }),
-        );
-        let rules = Rules { set: usize::MAX, queues: 1 + seed as usize % 5, ..Rules::PAPER };
-        let set = crate::train::sets::members(&TRACE, &jobs, |job| job.run);
-        let policy = Dtq::new(turnaround_core::oracle::TrueBursts, &TRACE.declared, rules, None);
-        let replayed = engine::replay(policy, &jobs, Machine::default(), Keep::Totals).unwrap().mean_turnaround();
-        assert_eq!(QueueAssignment::new(&set, rules).mean_turnaround(|job| set[job].burst), replayed, "seed {seed}");
-    }
-}

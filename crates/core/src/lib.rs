@@ -14,4 +14,6 @@ pub mod options;
 pub mod oracle;
 pub mod policy;
 pub mod random;
+#[cfg(test)]
+mod tests;
 pub mod time;

@@ -1,0 +1,94 @@
+use std::sync::Arc;
+
+use super::support::{finishes, in_seconds, programs, sharp, untrained};
+use crate::forecast::{Forecast, Guard, OnlineSurvival, Quantiles, StoredSurvival, log_seconds};
+use crate::policy::{Bands, GittinsMlfq};
+use crate::time::{Nanos, SECOND, seconds};
+
+/// For run times from a second to a quarter of an hour.
+fn guard() -> Guard {
+    Guard::new(&Quantiles::through([(0.005, 0.0), (0.995, 900f32.ln())]))
+}
+
+fn on_forecasts(forecasts: &[Forecast], max_wait: Option<Nanos>) -> GittinsMlfq<StoredSurvival> {
+    let source = StoredSurvival::new(forecasts.iter().cloned().map(Some).collect(), guard(), false);
+    GittinsMlfq::new(source, Arc::new(Bands::fit_to(&guard(), forecasts, 0)), max_wait)
+}
+
+fn expecting(runs: &[u64], max_wait: Option<u64>) -> GittinsMlfq<StoredSurvival> {
+    on_forecasts(&Vec::from_iter(runs.iter().map(|run| sharp(run * SECOND))), max_wait.map(|wait| wait * SECOND))
+}
+
+#[test]
+fn on_exact_forecasts_it_runs_the_job_with_the_least_left() {
+    assert_eq!(finishes(expecting(&[100, 10], None), &in_seconds(&[(0, 100), (10, 10)])), [110, 20]);
+    assert_eq!(finishes(expecting(&[100, 50], None), &in_seconds(&[(0, 100), (90, 50)])), [100, 150]);
+}
+
+#[test]
+fn equal_jobs_run_one_after_another() {
+    assert_eq!(finishes(expecting(&[40; 3], None), &in_seconds(&[(0, 40), (0, 40), (1, 40)])), [40, 80, 120]);
+}
+
+#[test]
+fn a_job_that_outlives_its_forecast_gives_way() {
+    assert_eq!(finishes(expecting(&[2, 10], None), &in_seconds(&[(0, 500), (0, 10)]))[1] / 5, 2);
+}
+
+#[test]
+fn a_job_that_has_waited_max_wait_in_all_runs_to_its_end() {
+    assert_eq!(finishes(expecting(&[100, 10], Some(5)), &in_seconds(&[(0, 100), (10, 10)])), [105, 110]);
+    // A waits 4 s for each of B and C, and its last 2 s for D.
+    let interrupted = in_seconds(&[(0, 100), (10, 4), (20, 4), (30, 4)]);
+    assert_eq!(finishes(expecting(&[100, 4, 4, 4], Some(10)), &interrupted), [110, 14, 24, 112]);
+    // C is overdue at 12, D at 13 and B at 21. They go in order of arrival, whatever their slots or lengths.
+    let overdue = in_seconds(&[(0, 1), (0, 50), (2, 200), (3, 100)]);
+    assert_eq!(finishes(expecting(&[1, 50, 200, 100], Some(10)), &overdue), [1, 60, 251, 351]);
+}
+
+#[test]
+fn waiting_jobs_move_when_one_of_their_kind_finishes() {
+    let declared = programs(2);
+    let finishes = |times: &[(u64, u64)], kinds: [u32; 3]| {
+        let mut jobs = in_seconds(times);
+        jobs.iter_mut().zip(kinds).for_each(|(job, kind)| job.known.declared = kind);
+        let mut declared = declared.clone();
+        declared.iter_mut().for_each(|job| job.user = job.program.clone());
+        let source = OnlineSurvival::new(untrained(30 * SECOND, &declared), guard());
+        finishes(GittinsMlfq::new(source, Arc::new(Bands::geometric(guard().grid())), None), &jobs)
+    };
+    // C passes B once A has turned out short.
+    assert_eq!(finishes(&[(0, 2), (0, 25), (0, 2)], [0, 1, 0]), [2, 29, 4]);
+}
+
+#[test]
+fn bands_are_a_geometric_ladder_of_ranks() {
+    let (guard, bands) = (guard(), Bands::geometric(guard().grid()));
+    let (first, last) = guard.grid().span();
+    let quanta = Vec::from_iter(bands.quanta().iter().map(|&quantum| seconds(quantum) as f32));
+    assert_eq!(quanta.len(), (4.0 * (4.0 * last / first).log2()) as usize);
+    for (queue, quantum) in quanta.iter().enumerate() {
+        assert!((quantum / first / ((queue + 1) as f32 / 4.0).exp2() - 1.0).abs() < 0.05, "queue {queue}");
+    }
+    // A job's rank is a little above its certain run time.
+    let (queue, turn) = bands.place(&guard.apply(&sharp(20 * SECOND)).survival, 0);
+    assert!(turn == bands.quanta()[queue] && (20.0..30.0).contains(&seconds(turn)), "{turn}");
+    let widest = Guard::new(&Quantiles::through([(0.005, log_seconds(1)), (0.995, 20.0)]));
+    assert!((127..=128).contains(&Bands::geometric(widest.grid()).quanta().len()));
+}
+
+#[test]
+fn a_fitted_turn_ends_where_the_job_is_likely_to() {
+    // It takes 2 s or 600 s, so it is worth 2 s at first, at a rank of about 8 s.
+    let either = Forecast::Quantiles(Quantiles::through(
+        [(0.001, 1.9), (0.25, 2.0), (0.251, 590.0), (0.999, 600.0)].map(|(share, time): (f32, f32)| (share, time.ln())),
+    ));
+    let (guard, survival) = (guard(), guard().apply(&either).survival);
+    let turn =
+        |switch_cost, service| seconds(Bands::fit_to(&guard, [&either], switch_cost).place(&survival, service).1);
+    assert!((2.0..2.5).contains(&turn(0, 0)), "{}", turn(0, 0));
+    assert!((1.0..1.5).contains(&turn(0, SECOND)), "{}", turn(0, SECOND));
+    assert!(turn(0, 5 * SECOND) > 590.0, "{}", turn(0, 5 * SECOND));
+    assert_eq!(turn(SECOND, 0), 4.0, "no turn is shorter than four switches");
+    assert!((turn(0, 1_000_000 * SECOND) / 1e6 - 1.0).abs() < 0.01, "beyond all that was seen, service doubles");
+}

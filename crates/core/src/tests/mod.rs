@@ -1,0 +1,11 @@
+//! Policies on the emulators. Expected schedules were worked out by hand from the manual's rules.
+
+mod backfilling;
+mod dynamic_quanta;
+mod emulator;
+mod gittins;
+mod neural_easy;
+mod options;
+mod simple_policies;
+mod support;
+mod taylor;
