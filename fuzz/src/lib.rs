@@ -3,26 +3,18 @@
 
 #[path = "../../src/elf.rs"]
 mod elf;
-#[path = "../../src/error.rs"]
-mod error;
 #[path = "../../src/files.rs"]
 mod files;
-#[path = "../../src/forecast/mod.rs"]
-mod forecast;
-#[path = "../../src/job.rs"]
-mod job;
-#[path = "../../src/options.rs"]
-mod options;
-#[path = "../../src/policy/mod.rs"]
-mod policy;
-#[path = "../../src/time.rs"]
-mod time;
+#[path = "../../src/saved/mod.rs"]
+mod saved;
 #[path = "../../src/trace/mod.rs"]
 mod trace;
 
 use clap::ValueEnum;
-use forecast::{Distribution, Forecaster, Guard, Model};
+use saved::mlfq_table;
 use trace::{ReadOptions, Trace};
+use turnaround_core::forecast::{Distribution, Forecaster, Guard};
+use turnaround_core::{options, policy, time};
 
 fn two_jobs() -> Trace {
     trace::read_from(
@@ -60,20 +52,21 @@ pub fn mapped_csv(data: &[u8]) {
 pub fn forecasts(data: &[u8]) {
     if let Ok(external) = trace::forecasts::read_from("input", data, &two_jobs()) {
         let guard = Guard::new(&external.run_times());
-        external.by_row.iter().flatten().for_each(|forecast| _ = guard.outlook(forecast));
+        external.by_row.iter().flatten().for_each(|forecast| _ = guard.apply(forecast));
     }
 }
 
 /// A model that loads must also forecast.
 pub fn model(data: &[u8]) {
-    let (Ok(model), jobs) = (Model::from_bytes(data), two_jobs()) else { return };
-    let (mut forecaster, guard) = (Forecaster::new(&model, &jobs.declared), Guard::new(&model.run_times));
+    let (Ok(model), jobs) = (saved::model::from_bytes(data), two_jobs()) else { return };
+    let guard = Guard::new(&model.run_times);
     let bands = policy::Bands::fit_to(&guard, model.sample.iter().take(3), 0);
+    let mut forecaster = Forecaster::new(model);
     for job in &jobs.jobs {
-        let ticket = forecaster.arrive(job.known);
-        let forecast = forecaster.forecast(&ticket);
-        assert!(forecast.quantile(0.5) > 0 && bands.place(&guard.outlook(&forecast).survival, 0).1 > 0);
-        forecaster.finish(&ticket, job.run);
+        let pending = forecaster.submit(jobs.declared_by(job), job.arrival);
+        let forecast = forecaster.forecast(&pending);
+        assert!(forecast.quantile(0.5) > 0 && bands.place(&guard.apply(&forecast).survival, 0).1 > 0);
+        forecaster.finish(&pending, job.run);
     }
 }
 
@@ -83,13 +76,13 @@ pub fn elf(data: &[u8]) {
 
 pub fn settings(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    if let Ok(table) = policy::Table::from_toml(&text) {
-        assert_eq!(policy::Table::from_toml(&table.to_string()).ok(), Some(table));
+    if let Ok(table) = mlfq_table::from_toml(&text) {
+        assert_eq!(mlfq_table::from_toml(&mlfq_table::to_toml(&table)).ok(), Some(table));
     }
     _ = (
         options::Options::parse(&text),
         text.parse().map(|mapping| ReadOptions { columns: vec![mapping], ..ReadOptions::default() }),
         time::parse(&text),
     );
-    _ = (trace::command::CommandLine::parse(&text), trace::commands::read_from("input", data));
+    _ = (trace::command_line::CommandLine::parse(&text), trace::commands::read_from("input", data));
 }
