@@ -3,7 +3,7 @@ use std::io::Read;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
-use crate::support::{Scratch, close, mean_turnaround, project, shared};
+use crate::support::{Scratch, close, mean_turnaround, number, project, shared};
 
 fn figure(result: &Value, policy: &str, key: &str) -> f64 {
     let row = result["policies"].as_array().unwrap().iter().find(|row| row["policy"] == policy);
@@ -102,6 +102,26 @@ fn no_policy_overfills_the_machine_or_peeks() {
 }
 
 #[test]
+fn neural_easy_gains_when_the_past_tells_what_requests_do_not() {
+    let gain = |user_tells: bool| {
+        let (mut random, mut clock) = (rand::rngs::Xoshiro256PlusPlus::seed_from_u64(5), 0);
+        let mut log = "arrival_s,run_s,requested_s,width,user\n".to_owned();
+        for _ in 0..4000 {
+            let (user, other) = (random.random_range(0..6), random.random_range(0..6));
+            let run =
+                [20, 40, 90, 900, 2000, 4000][if user_tells { user } else { other }] * random.random_range(8..13) / 10;
+            clock += random.random_range(0..800);
+            log += &format!("{clock},{run},7200,{},u{user}\n", random.random_range(1..=8));
+        }
+        Scratch::new().write("log.csv", log).json("batch log.csv --capacity 16 --load 0.85 --policy neural-easy")["gain"].take()
+    };
+    let (informed, uninformed) = (gain(true), gain(false));
+    assert_eq!(informed["policy"], "neural-easy");
+    assert!(number(&informed["reduction"]) > 0.4 && number(&informed["interval_95"][0]) > 0.0, "{informed:#}");
+    assert!(number(&uninformed["reduction"]) < 0.2, "{uninformed:#}");
+}
+
+#[test]
 fn a_run_that_can_admit_nothing_ends_and_says_why() {
     let scratch = Scratch::new();
     assert!(scratch.fails(1, "batch --hours 5 --policy taylor:value=printed").contains("stalls"));
@@ -132,7 +152,8 @@ fn the_reports_extensions_work() {
     assert_eq!(mean("--group 5000", "taylor-correction"), mean_turnaround(&plain, "taylor"));
 
     let resumed = scratch.json("batch model.toml --resume learned.toml");
-    assert_eq!(resumed["policies"][2]["weights_over_time"][0]["weights"], plain["policies"][2]["weights"]);
+    let weights = |row: &Value| [0, 1, 2].map(|weight| number(&row["weights"][weight]));
+    assert_eq!(weights(&resumed["policies"][2]["weights_over_time"][0]), weights(&plain["policies"][2]));
     scratch.ok(&format!("batch --hours 5 --resume {}", project("tests/fixtures/learned-1.toml")));
     let study = &scratch.json("batch model.toml --capacity 500,900")["study"];
     assert!(mean_turnaround(&study[0], "taylor") > mean_turnaround(&study[1], "taylor"));

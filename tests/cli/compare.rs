@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::support::{Scratch, close, learnable_log, mean_turnaround, project, read_shared, shared};
+use crate::support::{Scratch, close, learnable_log, mean_turnaround, number, project, read_shared, shared};
 
 const TEXTBOOK: &str = "Process,Arrival Time,Burst Time\nP1,0,8\nP2,1,4\nP3,2,9\nP4,3,5\n";
 
@@ -17,7 +17,7 @@ fn without_arguments_the_learned_policy_wins_on_unseen_runs() {
     let fixed = result["policies"].as_array().unwrap().iter().filter(|policy| policy["kind"] == "fixed");
     let best_fixed = fixed.map(|policy| policy["mean_turnaround_s"].as_f64().unwrap()).fold(f64::MAX, f64::min);
     close(&gain["reduction"], 1.0 - neural / best_fixed, 1e-9);
-    assert!(gain["interval_95"][0].as_f64() < gain["reduction"].as_f64());
+    assert!(number(&gain["interval_95"][0]) < number(&gain["reduction"]));
 
     let text = scratch.ok("compare");
     assert!(text.contains("sjf (oracle)") && text.contains("neural-mlfq cuts mean turnaround by"), "{text}");

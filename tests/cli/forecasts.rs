@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::support::{Scratch, close, learnable_log, mean_turnaround, project};
+use crate::support::{Scratch, close, learnable_log, mean_turnaround, number, project};
 
 /// A log, and `forecast` of each scored job's run time in ms under `header`.
 fn with_forecasts(header: &str, forecast: impl Fn(f64) -> String) -> Scratch {
@@ -111,8 +111,8 @@ fn the_network_beats_its_rivals_and_is_calibrated() {
     let network = score(&report, "network");
     close(&network["coverage"], 0.8, 0.0625);
     for rival in ["mean of last two", "program's histogram"] {
-        assert!(network["log_likelihood"].as_f64() > score(&report, rival)["log_likelihood"].as_f64());
-        assert!(network["median_error_factor"].as_f64() < score(&report, rival)["median_error_factor"].as_f64());
+        assert!(number(&network["log_likelihood"]) > number(&score(&report, rival)["log_likelihood"]));
+        assert!(number(&network["median_error_factor"]) < number(&score(&report, rival)["median_error_factor"]));
     }
 }
 
@@ -131,10 +131,10 @@ fn the_ablation_finds_what_a_trace_was_built_on() {
     scratch.write("sized.csv", format!("run_ms,program,text\n{}", String::from_iter((0..300).map(row))));
     let unseen = &scratch.json("ablate sized.csv")["unseen_programs"];
     close(&unseen["rank_correlations"]["text"], 1.0, 1e-9);
-    assert!(unseen["interval_95"][0].as_f64() > Some(0.0), "{unseen:#}");
+    assert!(number(&unseen["interval_95"][0]) > 0.0, "{unseen:#}");
 
     let result = scratch.write("log.csv", learnable_log(1000)).json("ablate log.csv --load 0.8");
     assert_eq!(result["not_tried"][0], "without ELF sizes");
     let without_size = result["variants"].as_array().unwrap().iter().find(|row| row["variant"] == "without input size");
-    assert!(without_size.unwrap()["change"].as_f64() > Some(0.2), "{result:#}");
+    assert!(number(&without_size.unwrap()["change"]) > 0.2, "{result:#}");
 }

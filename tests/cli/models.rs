@@ -1,4 +1,4 @@
-use crate::support::{Scratch, close, learnable_log};
+use crate::support::{Scratch, close, learnable_log, number};
 
 fn trained() -> Scratch {
     let scratch = Scratch::new();
@@ -12,10 +12,11 @@ fn forecasts_follow_each_program_to_sizes_that_never_ran() {
     scratch.write("new.csv", "job,program,input_size\na,linear,777.5\nb,square,55.5\nc,square,950.5\n");
     let result = scratch.json("predict new.csv --model model");
     let truths = [0.7775, 55.5f64.powi(2) / 1e5, 950.5f64.powi(2) / 1e5];
-    for (forecast, truth) in result["forecasts"].as_array().unwrap().iter().zip(truths) {
+    for (job, truth) in truths.into_iter().enumerate() {
+        let forecast = &result["forecasts"][job];
         close(&forecast["median_s"], truth, 0.1);
-        assert!(forecast["p10_s"].as_f64() < forecast["median_s"].as_f64());
-        assert!(forecast["p90_s"].as_f64() > forecast["median_s"].as_f64());
+        assert!(number(&forecast["p10_s"]) < number(&forecast["median_s"]));
+        assert!(number(&forecast["p90_s"]) > number(&forecast["median_s"]));
     }
     let queue = |job: usize| result["forecasts"][job]["queue"].as_u64().unwrap() as usize;
     assert!(queue(1) < queue(0) && queue(0) < queue(2) && queue(2) < result["quanta_s"].as_array().unwrap().len());

@@ -1,4 +1,4 @@
-use crate::support::{Scratch, close, mean_turnaround, project, shared};
+use crate::support::{Scratch, close, mean_turnaround, number, project, shared};
 
 /// Five jobs in two queues: 10, 20 and 60 on top, then 100 and 400.
 const FIVE: &str = "run_ms,priority\n100,1\n20,2\n400,1\n10,2\n60,5\n";
@@ -85,7 +85,7 @@ fn the_experiment_has_the_papers_shape() {
     let result = Scratch::new().json("paper");
     assert_eq!([&result["trained_on"], &result["jobs"], &result["programs"]], [300, 160, 20]);
     assert_eq!(result["unseen_programs"].as_array().unwrap().len(), 5);
-    assert!(result["best"][6]["reduction"].as_f64() > result["worst"][5]["reduction"].as_f64());
+    assert!(number(&result["best"][6]["reduction"]) > number(&result["worst"][5]["reduction"]));
     let groups =
         Vec::from_iter(result["reductions"].as_array().unwrap().iter().map(|row| row["programs"].as_str().unwrap()));
     assert!(groups.contains(&"CPU-bound") && groups.contains(&"I/O-bound"));

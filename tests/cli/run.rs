@@ -6,7 +6,7 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::Scratch;
+use crate::support::{Scratch, number};
 
 /// It spins until the named file exists.
 fn spin_until(file: &str) -> String {
@@ -45,7 +45,7 @@ fn output_is_kept_apart_and_failures_are_listed() {
     }
     let result = scratch.write("jobs", "echo noise\n").json("run jobs");
     assert_eq!(result["policies"][0]["quanta_s"], serde_json::json!([0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4]));
-    assert!(result["emulated_mean_turnaround_s"].as_f64() > Some(0.0));
+    assert!(number(&result["emulated_mean_turnaround_s"]) > 0.0);
     for oracle in ["srpt", "median-rr", "dtq:bursts=true"] {
         assert!(scratch.fails(2, &format!("run jobs --policy {oracle}")).contains("oracle"));
     }

@@ -79,9 +79,15 @@ pub fn mean_turnaround(result: &Value, policy: &str) -> f64 {
     found.unwrap_or_else(|| panic!("no {policy} in {result}"))["mean_turnaround_s"].as_f64().unwrap()
 }
 
+/// Compare these, never `Option`s: a missing key is `None`, which is less than every number.
+#[track_caller]
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
 #[track_caller]
 pub fn close(found: &Value, expected: f64, share: f64) {
-    let error = (found.as_f64().unwrap() - expected).abs();
+    let error = (number(found) - expected).abs();
     assert!(error <= share * expected.abs(), "{found} is not within {share} of {expected}");
 }
 

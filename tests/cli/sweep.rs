@@ -1,6 +1,6 @@
 use std::process::Stdio;
 
-use crate::support::{Scratch, learnable_log, mean_turnaround};
+use crate::support::{Scratch, learnable_log, mean_turnaround, number};
 
 const PLAN: &str = r#"
 traces = ["log.csv"]
@@ -45,7 +45,7 @@ fn results_are_those_of_compare_on_any_threads_and_after_a_kill() {
         std::thread::yield_now();
     }
     killed.kill().and_then(|()| killed.wait()).unwrap();
-    assert!(scratch.json("sweep plan.toml -o two --threads 2")["ran"].as_u64() < Some(32));
+    assert!(number(&scratch.json("sweep plan.toml -o two --threads 2")["ran"]) < 32.0);
     assert_eq!(scratch.read("two/results.csv"), results);
     assert_eq!(scratch.json("sweep plan.toml -o two")["ran"], 0);
 
