@@ -37,6 +37,13 @@ pub fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
 
 /// Replaces `path` whole or not at all. `-` is standard output.
 pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    write_boxed(path, Box::new(fill))
+}
+
+type Fill<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
+
+/// Not generic, so that it is compiled once and not for each caller.
+fn write_boxed(path: &Path, fill: Fill) -> Result<()> {
     let buffered = |target: &mut dyn Write| {
         let mut out = BufWriter::with_capacity(1 << 16, target);
         fill(&mut out)?;
