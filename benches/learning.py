@@ -1,4 +1,4 @@
-"""The results page: what learning gains on public logs and on the Pro-log, and how safely."""
+"""The pages of results: what learning gains on public logs and on the Pro-log, and how safely."""
 
 import csv
 import itertools
@@ -11,7 +11,7 @@ from typing import Any
 from pages import fill, reduction_against, table
 from timing import PRO_LOG, Word, ask, log, product
 
-PAGE = "docs/results.md"
+PAGE, GRID_PAGE = "docs/results.md", "docs/grid.md"
 LOGS = ["KTH", "CTC", "NASA", "LLNL", "LANL", "HPC2N"]
 TRACES = [*LOGS, "Pro-log"]
 LEARNED, TUNED = "neural-mlfq", "mlfq-tuned"
@@ -56,7 +56,7 @@ def grid(scratch: Path) -> None:
             [name, str(cpus), str(load), cost, f"{played[LEARNED]['over_srpt']:.2f}", *shares, reduction_against(gain)]
         )
     header = ["Trace", "CPUs", "Load", "Switch", "÷ SRPT", "Mean", "p99", "Worst job", "Reduction (95% interval)"]
-    fill(PAGE, "grid", table(header, rows))
+    fill(GRID_PAGE, "grid", table(header, rows))
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
