@@ -1,6 +1,5 @@
 //! `sweep`: a grid of replays, on threads or on Slurm, that can be killed and resumed.
 
-mod digest;
 mod plan;
 pub mod slurm;
 mod store;

@@ -1,5 +1,6 @@
 //! A sweep's plan, and the cells of its grid.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -10,7 +11,6 @@ use turnaround_core::time;
 use turnaround_core::time::Nanos;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use super::digest::{hash_file, program_digest};
 use crate::catalog::cpu::Listed;
 use crate::protocol::batch::cluster::Resource;
 use crate::protocol::built_in;
@@ -19,6 +19,8 @@ use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::trace::{ReadOptions, Trace};
 use crate::{catalog, files, trace};
 
+/// From `build.rs`.
+pub const CODE_DIGEST: &str = env!("CODE_DIGEST");
 const MOST_CELLS: f64 = 1e6;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -71,8 +73,6 @@ pub struct Input {
     source: Source,
     /// Of its bytes and of how they are read; or why it cannot be.
     digest: Result<String, String>,
-    /// The digest of the program that planned the sweep.
-    program: String,
 }
 
 impl Source {
@@ -80,7 +80,11 @@ impl Source {
         let mut hash = Xxh3::new();
         hash.update(format!("{:?}", (&self.format, &self.columns, &self.features, &self.partition)).as_bytes());
         if !self.path.as_os_str().is_empty() {
-            hash_file(&mut hash, &self.path).map_err(|cause| cause.to_string())?;
+            let (mut file, mut chunk) =
+                (std::fs::File::open(&self.path).map_err(|cause| cause.to_string())?, vec![0; 1 << 16]);
+            while let count @ 1.. = file.read(&mut chunk).map_err(|cause| cause.to_string())? {
+                hash.update(&chunk[..count]);
+            }
         }
         Ok(format!("{:032x}", hash.digest128()))
     }
@@ -89,14 +93,6 @@ impl Source {
 impl Input {
     pub fn is_built_in(&self) -> bool {
         self.source.path.as_os_str().is_empty()
-    }
-
-    /// A task on a cluster may start long after the sweep was planned.
-    pub fn check_program(&self) -> Result<()> {
-        if self.program != program_digest()? {
-            fail!("turnaround was replaced while the sweep ran; start the sweep again");
-        }
-        Ok(())
     }
 
     pub fn read(&self) -> Result<Trace> {
@@ -153,7 +149,7 @@ pub struct Grid {
 impl Setting {
     pub fn key(&self, inputs: &[Input], more: &str) -> String {
         let inputs = (
-            &inputs[self.input].program,
+            CODE_DIGEST,
             &inputs[self.input].name,
             &inputs[self.input].digest,
             Self { input: 0, ..self.clone() },
@@ -255,13 +251,12 @@ impl Grid {
             }
         }
 
-        let program = program_digest()?;
         let input = |source: Source| {
             let is_built_in = source.path.as_os_str().is_empty();
             let part = source.partition.as_ref().map_or(String::new(), |partition| format!(" ({partition})"));
             let name = if is_built_in { "built-in".to_owned() } else { format!("{}{part}", source.path.display()) };
             let source = if is_built_in { source } else { Source { path: folder.join(&source.path), ..source } };
-            Input { name, digest: source.digest(), source, program: program.clone() }
+            Input { name, digest: source.digest(), source }
         };
         let mut inputs = Vec::from_iter(sources.into_iter().map(input));
         for index in (0..inputs.len()).rev() {

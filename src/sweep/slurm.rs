@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use turnaround_core::error::{Context, Result, fail};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::plan::{Cell, Input};
+use super::plan::{CODE_DIGEST, Cell, Input};
 use super::store::Store;
 use super::work::{self, Unit};
 use crate::files::write_text;
@@ -24,6 +24,9 @@ const PATIENCE: usize = 20;
 /// What the tasks of one array read.
 #[derive(Serialize, Deserialize)]
 struct ArrayTasks {
+    /// Of the program that keyed the cells. A task may start long after, when that has been upgraded.
+    #[serde(default)]
+    code_digest: String,
     inputs: Vec<Input>,
     tasks: Vec<Vec<Unit>>,
 }
@@ -59,6 +62,7 @@ impl Cluster<'_> {
             fail!("this Slurm allows no job arrays (MaxArraySize is 0)");
         }
         let array = ArrayTasks {
+            code_digest: CODE_DIGEST.to_owned(),
             inputs: inputs.to_vec(),
             tasks: units.chunks(units.len().div_ceil(limit)).map(<[Unit]>::to_vec).collect(),
         };
@@ -133,10 +137,12 @@ pub fn run(
 
 /// What one task of an array does.
 pub fn run_task(array: &Path, task: usize, store: &Store) -> Result<()> {
-    let ArrayTasks { inputs, tasks } =
+    let ArrayTasks { code_digest, inputs, tasks } =
         serde_json::from_slice(&std::fs::read(array).at(array.display())?).at(array.display())?;
+    if code_digest != CODE_DIGEST {
+        fail!("{}: another build of turnaround planned this task; start the sweep again", array.display());
+    }
     let Some(units) = tasks.get(task) else { fail!("{}: there is no task {task}", array.display()) };
-    inputs.iter().try_for_each(Input::check_program)?;
     work::run(units, &inputs, store, &ProgressBar::hidden())
 }
 

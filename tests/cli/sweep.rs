@@ -55,17 +55,10 @@ fn results_are_those_of_compare_on_any_threads_and_after_a_kill() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn another_build_does_not_reuse_the_cells_of_this_one() {
-    let scratch = with_plan("traces = ['log.csv']\npolicies = ['fcfs', 'srpt']");
-    scratch.ok("sweep plan.toml -o out");
-    let ran_by_copy = |change: &str| {
-        let script = format!("cp \"$0\" copy && {change} && ./copy sweep plan.toml -o out --json");
-        let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", &script, env!("CARGO_BIN_EXE_turnaround")]).current_dir(scratch.path(""));
-        serde_json::from_slice::<serde_json::Value>(&shell.output().unwrap().stdout).unwrap()["ran"].take()
-    };
-    assert_eq!([ran_by_copy("true"), ran_by_copy("echo >> copy")], [0, 2]);
+fn a_task_that_another_build_planned_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("orders.json", r#"{"code_digest": "older", "inputs": [], "tasks": [[]]}"#);
+    assert!(scratch.fails(1, "sweep orders.json -o out --task 0").contains("another build"));
 }
 
 #[test]
