@@ -5,6 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import building
 import emulator
 import forecaster
 import live
@@ -20,6 +21,7 @@ SECTIONS = {
     "live": live.live,
     "batch": sweeps.batch,
     "sweep": sweeps.sweep,
+    "build": building.build,
 }
 
 
