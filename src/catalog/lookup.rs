@@ -19,12 +19,14 @@ pub struct Catalog<F: ?Sized + 'static, L: 'static> {
     pub rows: &'static [Row<F, L>],
     /// What its policies are called in a message.
     pub noun: &'static str,
+    /// Whether `_` may stand for `-`. Not among CPU policies, where programs may have given such names to their own.
+    pub takes_underscores: bool,
 }
 
 impl<F: ?Sized, L: Copy> Catalog<F, L> {
     pub fn parse(&self, text: &str) -> Result<PolicySpec<F>> {
         let options = Options::parse(text)?;
-        let name = options.name.replace('_', "-");
+        let name = if self.takes_underscores { options.name.replace('_', "-") } else { options.name.clone() };
         let Some(row) = self.rows.iter().find(|row| row.names.contains(&name.as_str())) else {
             let names = Vec::from_iter(self.rows.iter().map(|row| row.names[0])).join(", ");
             return Err(Error::Usage(format!(

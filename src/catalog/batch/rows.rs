@@ -34,7 +34,7 @@ const POLICIES: &[Row<BatchFit, Listed>] = &[
     Row { names: &["sjbf-clairvoyant"], listed: ForTraces, parse: |options| easy(options, TrueBursts, Order::SortedBackfill) },
 ];
 
-const CATALOG: Catalog<BatchFit, Listed> = Catalog { rows: POLICIES, noun: "batch policy" };
+const CATALOG: Catalog<BatchFit, Listed> = Catalog { rows: POLICIES, noun: "batch policy", takes_underscores: true };
 
 pub fn parse(text: &str) -> Result<BatchSpec> {
     CATALOG.parse(text)

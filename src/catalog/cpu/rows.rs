@@ -38,7 +38,7 @@ const POLICIES: &[Row<CpuFit, Listed>] = &[
     Row { names: &["srpt"], listed: Always, parse: |options| without_options(options, oracle::srpt) },
 ];
 
-const CATALOG: Catalog<CpuFit, Listed> = Catalog { rows: POLICIES, noun: "policy" };
+const CATALOG: Catalog<CpuFit, Listed> = Catalog { rows: POLICIES, noun: "policy", takes_underscores: false };
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];
 const CUSTOM: &str = "custom";
