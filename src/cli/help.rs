@@ -18,16 +18,14 @@ const GROUPS: [(&str, &[&str]); 7] = [
 pub fn grouped(mut program: Command) -> Command {
     // This adds the command `help`.
     program.build();
-    let styles = program.get_styles();
-    let (heading, literal) = (styles.get_header(), styles.get_literal());
-    let width = program.get_subcommands().map(|command| command.get_name().len()).max().unwrap_or(0);
+    let heading = program.get_styles().get_header();
     let mut template = StyledStr::from("{about-with-newline}\n{usage-heading} {usage}\n");
     for (title, names) in GROUPS {
-        _ = writeln!(template, "\n{heading}{title}:{heading:#}");
-        for command in names.iter().filter_map(|name| program.find_subcommand(name)) {
-            let about = command.get_about().cloned().unwrap_or_default();
-            _ = writeln!(template, "  {literal}{:width$}{literal:#}  {about}", command.get_name());
-        }
+        // clap wraps the list of a command that has only these.
+        let commands = names.iter().filter_map(|name| program.find_subcommand(name)).cloned();
+        let mut group =
+            Command::new("").subcommands(commands).disable_help_subcommand(true).help_template("{subcommands}");
+        _ = write!(template, "\n{heading}{title}:{heading:#}\n{}", group.render_help().ansi());
     }
     _ = write!(template, "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");
     program.help_template(template)

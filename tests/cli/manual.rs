@@ -10,7 +10,9 @@ fn every_command_has_an_example_a_man_page_and_completions() {
     let (help, completions) = (scratch.ok("--help"), scratch.ok("completions bash"));
     let listed = help.lines().take_while(|line| *line != "Options:");
     let commands = Vec::from_iter(
-        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| *name != "help"),
+        listed
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+            .filter(|name| !["", "help"].contains(name)),
     );
     assert_eq!(commands[0], "compare");
     scratch.ok("man -o pages");
