@@ -14,8 +14,6 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use rustix::io::retry_on_intr;
-use rustix::process::{WaitId, WaitIdOptions, waitid};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use turnaround_core::error::{Context, Result};
 use turnaround_core::time::{self, MICROSECOND, Nanos, SECOND};
@@ -112,10 +110,25 @@ impl Runner {
 fn time_until_exit(child: Pid, start: Instant) -> io::Result<(Nanos, Nanos)> {
     let queued = || schedstat("thread-self").map_or(0, |(_, queued)| queued);
     let queued_before = queued();
-    let id = rustix::process::Pid::from_raw(child.as_raw()).ok_or(io::ErrorKind::NotFound)?;
-    retry_on_intr(|| waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
+    wait_without_reaping(child)?;
     let wall = start.elapsed().as_nanos() as Nanos;
     Ok((wall, queued().saturating_sub(queued_before)))
+}
+
+#[cfg(not(target_os = "openbsd"))]
+fn wait_without_reaping(child: Pid) -> io::Result<()> {
+    use rustix::process::{WaitId, WaitIdOptions, waitid};
+    let id = rustix::process::Pid::from_raw(child.as_raw()).ok_or(io::ErrorKind::NotFound)?;
+    rustix::io::retry_on_intr(|| waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
+    Ok(())
+}
+
+/// rustix has no `waitid` there.
+#[cfg(target_os = "openbsd")]
+fn wait_without_reaping(child: Pid) -> io::Result<()> {
+    let (id, mut info) = (child.as_raw() as libc::id_t, MaybeUninit::<libc::siginfo_t>::zeroed());
+    // SAFETY: `info` is valid for writing.
+    retry(|| unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), libc::WEXITED | libc::WNOWAIT) }).map(drop)
 }
 
 pub fn cpu_time(used: &libc::rusage) -> Nanos {
@@ -129,16 +142,20 @@ pub fn cpu_time(used: &libc::rusage) -> Nanos {
 pub fn reap(child: Pid, flags: libc::c_int) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
     let mut status = 0;
     let mut used = MaybeUninit::<libc::rusage>::zeroed();
-    let reaped = loop {
-        // Neither nix nor rustix has `wait4`, which alone tells what one child used.
-        // SAFETY: both pointers are valid for writing.
-        match Errno::result(unsafe { libc::wait4(child.as_raw(), &raw mut status, flags, used.as_mut_ptr()) }) {
-            Err(Errno::EINTR) => {}
-            result => break result?,
-        }
-    };
+    // Neither nix nor rustix has `wait4`, which alone tells what one child used.
+    // SAFETY: both pointers are valid for writing.
+    let reaped = retry(|| unsafe { libc::wait4(child.as_raw(), &raw mut status, flags, used.as_mut_ptr()) })?;
     // SAFETY: `rusage` holds only integers, so zeroes and whatever the kernel wrote are both valid.
     Ok((reaped > 0).then(|| (ExitStatus::from_raw(status), unsafe { used.assume_init() })))
+}
+
+fn retry(mut system_call: impl FnMut() -> libc::c_int) -> io::Result<libc::c_int> {
+    loop {
+        match Errno::result(system_call()) {
+            Err(Errno::EINTR) => {}
+            result => return Ok(result?),
+        }
+    }
 }
 
 /// A thread's time on a CPU, and its time queuing for one. Only Linux tells.
