@@ -13,10 +13,12 @@ use crate::catalog::cpu::Listed;
 use crate::protocol::compare::compare;
 use crate::protocol::cpu::scoring::{CpuScorer, CpuSpec};
 use crate::protocol::experiment::{Experiment, Setup};
+use crate::protocol::predictor::Supplied;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report::comparison;
 use crate::trace::ReadOptions;
+use crate::train::CAN_FIT_WEIGHTS;
 use crate::{catalog, trace};
 
 /// The `compare` command, with the same defaults.
@@ -92,11 +94,13 @@ impl Compare {
             misuse!("`{}` is the name of a built-in policy; choose another", taken.label);
         }
         let lineup = catalog::cpu::lineup([catalog::cpu::parse_list(&policies, Listed::Always)?, own].concat(), &[])?;
+        // The built-in model stands in where none can be trained.
+        let model = (path.is_none() && !CAN_FIT_WEIGHTS).then(built_in::model).transpose()?;
         let trace = match path {
             Some(path) => trace::read(&path, &ReadOptions::default())?,
             None => built_in::pro_log_for(&mut setup)?,
         };
-        let experiment = Experiment::new(&trace, setup, None)?;
+        let experiment = Experiment::new(&trace, setup, model.as_ref().map(Supplied::Model))?;
         let result = compare(&CpuScorer::new(&experiment), &lineup)?;
         Ok(Table {
             text: comparison::text(&result, &experiment),

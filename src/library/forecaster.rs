@@ -71,14 +71,15 @@ impl Forecaster {
 
     /// A job was submitted at `time`. It fails if an unfinished job already has this name.
     ///
-    /// `time` is on the clock of the model's training jobs: since 1970 for a log with dates, and anything for a
-    /// Pro-log, which has no clock.
+    /// `time` is on the clock of the model's training jobs. For a log with dates, that is the time since 1970 in the
+    /// log's own time zone. A model of a Pro-log, which has no clock, ignores it.
     pub fn submit(&mut self, job: &str, submission: Submission, time: Duration) -> Result<(), Error> {
         if self.unfinished.contains_key(job) {
             misuse!("the job `{job}` has been submitted already, and has not finished");
         }
+        let time = if self.forecaster.model().description.feature_config.timed { from_duration(time) } else { 0 };
         let declared = submission.into_declared(&self.forecaster.model().features())?;
-        let pending = self.forecaster.submit(&declared, from_duration(time));
+        let pending = self.forecaster.submit(&declared, time);
         self.unfinished.insert(job.to_owned(), (declared, pending));
         Ok(())
     }

@@ -1,10 +1,13 @@
 //! What a program tells a forecaster about a new job.
 
+use std::path::Path;
 use std::time::Duration;
 
 use turnaround_core::error::{Result, misuse};
 use turnaround_core::job::Declared;
 use turnaround_core::time::from_duration;
+
+use crate::elf;
 
 /// What is known of a job when it is submitted. Give what the model's training jobs had, spelled as they were.
 #[derive(Debug, Clone, Default)]
@@ -55,6 +58,12 @@ impl Submission {
     pub fn width(mut self, processors: u32) -> Self {
         self.declared.width = Some(processors);
         self
+    }
+
+    /// Reads the sizes of the program's sections from its ELF file, as `profile` and `run` do.
+    pub fn executable(mut self, path: impl AsRef<Path>) -> Result<Self> {
+        self.declared.sections = elf::read(path.as_ref())?;
+        Ok(self)
     }
 
     /// The value of a column that the model was trained on with `--feature`.

@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 pub const MODEL_FORMAT: u64 = 1;
 const KEY: &str = "turnaround";
 const MOST_BYTES: u64 = 1 << 30;
+const TOO_LARGE: &str = "larger than 1 GiB, the limit for a model";
 
 /// Whether a file that starts like this is meant to be a model: a header's length, then JSON.
 pub fn looks_like_model(head: &[u8]) -> bool {
@@ -79,10 +80,12 @@ impl Container {
             .tensors
             .iter()
             .map(|(name, (dtype, shape, bytes))| Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?)));
-        views
+        let bytes = views
             .collect::<Result<Vec<_>, _>>()
             .and_then(|views| safetensors::serialize(views, Some(HashMap::from([(KEY.to_owned(), envelope)]))))
-            .map_err(std::io::Error::other)
+            .map_err(std::io::Error::other)?;
+        // A file that cannot be read must not replace one that can.
+        if bytes.len() as u64 > MOST_BYTES { Err(std::io::Error::other(TOO_LARGE)) } else { Ok(bytes) }
     }
 
     pub fn read(mut input: impl Read) -> Result<Self, String> {
@@ -93,7 +96,7 @@ impl Container {
             input.take(MOST_BYTES).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
         }
         if bytes.len() as u64 > MOST_BYTES {
-            return Err("larger than 1 GiB, the limit for a model".to_owned());
+            return Err(TOO_LARGE.to_owned());
         }
         Self::from_bytes(&bytes)
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use turnaround_core::error::{Context, Result};
 use turnaround_core::forecast::Model;
 use turnaround_core::forecast::memory::LEVELS;
-use turnaround_core::job::Declared;
+use turnaround_core::job::{Declared, Sections};
 use turnaround_core::time::Nanos;
 
 use super::container::{Container, damaged};
@@ -36,12 +36,14 @@ struct Row {
     input_size: Option<f64>,
     requested_ns: Option<Nanos>,
     width: Option<u32>,
+    /// In the order of [`Sections::NAMES`].
+    sections: [u64; 5],
     features: Box<[String]>,
 }
 
 impl From<UnfinishedJob> for Row {
     fn from(job: UnfinishedJob) -> Self {
-        let Declared { user, program, input_type, input_size, requested, width, features, .. } = job.declared;
+        let Declared { user, program, input_type, input_size, requested, width, sections, features, .. } = job.declared;
         Self {
             job: job.name,
             submitted_ns: job.submitted,
@@ -52,6 +54,7 @@ impl From<UnfinishedJob> for Row {
             input_size,
             requested_ns: requested,
             width,
+            sections: sections.sizes(),
             features,
         }
     }
@@ -60,8 +63,19 @@ impl From<UnfinishedJob> for Row {
 impl From<Row> for UnfinishedJob {
     fn from(row: Row) -> Self {
         let Row { user, program, input_type, input_size, requested_ns: requested, width, features, .. } = row;
-        let declared =
-            Declared { user, program, input_type, input_size, requested, width, features, ..Declared::default() };
+        let [text, data, rodata, bss, size] = row.sections;
+        let sections = Sections { text, data, rodata, bss, size };
+        let declared = Declared {
+            user,
+            program,
+            input_type,
+            input_size,
+            requested,
+            width,
+            sections,
+            features,
+            ..Declared::default()
+        };
         let log_gaps = row.log_gaps.map(|gap| gap.unwrap_or(f32::NAN));
         Self { name: row.job, declared, submitted: row.submitted_ns, log_gaps }
     }

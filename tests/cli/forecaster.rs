@@ -93,6 +93,23 @@ fn a_reloaded_forecaster_goes_on_as_if_it_had_never_stopped() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_model_without_a_clock_uses_section_sizes_and_ignores_times() {
+    let (scratch, mut forecaster) = (Scratch::new(), Forecaster::built_in().unwrap());
+    let with_sizes = job("merge_sort", 1e5).executable("/bin/sh").unwrap();
+    for (name, submission) in [("sized", with_sizes), ("plain", job("merge_sort", 1e5)), ("done", job("new", 7.0))] {
+        forecaster.submit(name, submission, seconds(1e9)).unwrap();
+    }
+    forecaster.finish("done", seconds(2.0)).unwrap();
+    forecaster.save(scratch.path("state")).unwrap();
+    assert_ne!(median(&forecaster, "sized"), median(&forecaster, "plain"));
+    assert_eq!(median(&Forecaster::load(scratch.path("state")).unwrap(), "sized"), median(&forecaster, "sized"));
+    let (_, warnings) =
+        scratch.write("runs.csv", "run_s,program,input_size\n2,new,7\n").both("compare runs.csv --model state");
+    assert!(warnings.contains("trained on 1 of the 1 jobs"), "{warnings}");
+}
+
+#[test]
 fn mistakes_are_errors_and_change_nothing() {
     let mut forecaster = Forecaster::built_in().unwrap();
     forecaster.submit("a", job("merge_sort", 1e5), Duration::ZERO).unwrap();
