@@ -64,7 +64,7 @@ fn reasons(fitted: &FittedPolicy) -> [&'static str; 3] {
             ["every job enters at the top", "it used up its allotment in the queue above", "a boost"]
         }
         FittedPolicy { dynamic: true, .. } => ["its place among the bursts of its set", "it used up its quantum", ""],
-        FittedPolicy { fed: true, .. } => [
+        FittedPolicy { uses_forecasts: true, .. } => [
             "the Gittins rank of its forecast",
             "it outlived a likely end, or a similar job ran long",
             "it neared a likely end, or a similar job was short",
@@ -79,7 +79,7 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
         let first = trace.name_of(&jobs[0]);
         fail!("{}: no job that is replayed is named `{name}`; the first is `{first}`", trace.source)
     };
-    let mut feed = fitted.fed.then(|| experiment.feed()).transpose()?;
+    let mut feed = fitted.uses_forecasts.then(|| experiment.feed()).transpose()?;
     let (mut forecast, mut queues, mut waits) = (None, Vec::<Stay>::new(), Vec::<Range<Nanos>>::new());
     let (mut arrival, mut ready_since) = (0, 0);
     slices::events(fitted, experiment, |now, event| match event {
@@ -125,7 +125,7 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
         program: program(job),
         wait_s: seconds(time) / experiment.setup.machine.cpus as f64,
     };
-    let [low, high] = if fitted.fed { experiment.predictor()?.interval } else { [0.1, 0.9] };
+    let [low, high] = if fitted.uses_forecasts { experiment.predictor()?.interval } else { [0.1, 0.9] };
     Ok(Explanation {
         policy: replay.label.clone(),
         job: name.to_owned(),

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rand::{RngExt, SeedableRng};
 use turnaround_core::engine;
+use turnaround_core::engine::naive::{PROGRAMS, random_jobs};
 use turnaround_core::engine::{Event, Job, Keep, Machine, naive};
 use turnaround_core::job::Declared;
 use turnaround_core::policy::Stop;
@@ -31,22 +32,6 @@ const VARIANTS: [&str; 13] = [
     "gittins:max_wait=15ns",
     "neural-mlfq:max_wait=25ns",
 ];
-const PROGRAMS: u32 = 4;
-
-fn random_jobs(random: &mut Random, count: u32, with_io: bool) -> Vec<Job> {
-    let (mut clock, gap) = (0, random.random_range(1..25));
-    let job = |row| {
-        clock += random.random_range(0..gap) * random.random_range(0..2);
-        let program = random.random_range(0..PROGRAMS);
-        let mut job = Job::plain(row, clock, random.random_range(1..=4 << program));
-        job.known.declared = program;
-        if with_io && random.random_bool(0.5) {
-            (job.io_every, job.io) = (random.random_range(1..6), random.random_range(0..8));
-        }
-        job
-    };
-    (0..count).map(job).collect()
-}
 
 static TRACE: LazyLock<Trace> = LazyLock::new(|| Trace {
     jobs: random_jobs(&mut Random::seed_from_u64(0), 300, false),

@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<()> {
     let keep = args.output.check(args.trace.iter().chain(args.forecasts.paths()))?;
     let (trace, mut loaded) =
         args.forecasts.load(args.trace.as_ref(), &args.reading, || built_in::pro_log_for(&mut setup))?;
-    // Another split would score the shipped model on its own training jobs.
+    // Another split would score the built-in model on its own training jobs.
     if args.trace.is_none() && loaded.supplied().is_none() && args.holdout == DEFAULT_HOLDOUT {
         loaded.model = Some(built_in::model()?);
     }

@@ -49,16 +49,16 @@ pub fn run(args: &Args) -> Result<()> {
     let mut experiment = Experiment::new(&trace, args.replay.setup(args.holdout), loaded.supplied())?;
     experiment.progress = report::training_progress();
     let is_small = experiment.scored.jobs.len() <= schedule::MOST_JOBS;
-    let comparison =
+    let results =
         each_alone(&CpuScorer::new(&experiment).keeping(if is_small { Keep::Responses } else { keep }), &specs);
     experiment.progress.finish_and_clear();
-    let comparison = comparison?;
-    let mut blocks = vec![match &comparison.replays[..] {
-        [only] if comparison.skipped.is_empty() => comparison::detail(only, &experiment),
-        _ => comparison::text(&comparison, &experiment),
+    let results = results?;
+    let mut blocks = vec![match &results.replays[..] {
+        [only] if results.skipped.is_empty() => comparison::detail(only, &experiment),
+        _ => comparison::text(&results, &experiment),
     }];
     let mut stories = Vec::new();
-    for replay in &comparison.replays {
+    for replay in &results.replays {
         blocks.extend(
             (is_small && !args.output.json)
                 .then(|| schedule::text(replay, &experiment, args.output.window()))
@@ -68,5 +68,5 @@ pub fn run(args: &Args) -> Result<()> {
     }
     blocks.extend(stories.iter().map(schedule::explanation));
     let more = args.explain.as_ref().map(|_| json!({"explain": stories}));
-    present(&comparison, &experiment, &args.output, blocks.join("\n\n"), more.unwrap_or_default())
+    present(&results, &experiment, &args.output, blocks.join("\n\n"), more.unwrap_or_default())
 }

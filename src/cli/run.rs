@@ -11,7 +11,8 @@ use turnaround_core::time::{NEVER, Nanos};
 
 use super::flags;
 use crate::files::write_atomically;
-use crate::live::plan::{Batch, Findings, fit_policy, io};
+use crate::live::findings::{Findings, io};
+use crate::live::plan::{CommandList, fit_policy};
 use crate::live::runner;
 use crate::live::runner::{Ending, Limits, Measured};
 use crate::profile::{History, Row};
@@ -70,11 +71,11 @@ pub fn run(args: &Args) -> Result<()> {
     let (source, commands) = commands::read(&args.file)?;
     let (mut history, earlier) = args.history.as_deref().map(History::open).transpose()?.unzip();
     args.jobs_out.iter().try_for_each(|path| flags::check_output(path, inputs().chain(&args.history)))?;
-    let batch = Batch::new(&source, &commands, earlier.flatten());
-    let learns = spec.needs_network && batch.can_teach();
+    let list = CommandList::new(&source, &commands, earlier.flatten());
+    let learns = spec.needs_network && list.can_teach();
     let model = match &args.model {
         Some(path) => Some(saved::model::load(path)?),
-        None => learns.then(|| batch.learn(args.seed, &report::training_progress())).transpose()?,
+        None => learns.then(|| list.learn(args.seed, &report::training_progress())).transpose()?,
     };
     let cpus = args.cpus.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let limits = Limits {
@@ -89,18 +90,18 @@ pub fn run(args: &Args) -> Result<()> {
         holdout: 0.0,
         seed: args.seed,
     };
-    let experiment = batch.experiment(setup, model.as_ref())?;
+    let experiment = list.experiment(setup, model.as_ref())?;
     let (fitted, stands_in) = fit_policy(&spec, &experiment)?;
     let mut warnings = Vec::from_iter(stands_in.then(|| {
         format!("{} has no history to learn from, so this run is a plain MLFQ; --history FILE keeps one", spec.label)
     }));
-    if learns && args.model.is_none() && batch.is_worth_training() && !CAN_FIT_WEIGHTS {
+    if learns && args.model.is_none() && list.is_worth_training() && !CAN_FIT_WEIGHTS {
         warnings.push(format!("the forecasts rest on the history's averages alone, because {HOW_TO_GET_TRAINING}"));
     }
     warnings.iter().for_each(report::warn);
     let warned = warnings.len();
 
-    let (tasks, json, unprinted) = (batch.tasks(&commands), args.json, Arc::new(AtomicUsize::new(0)));
+    let (tasks, json, unprinted) = (list.tasks(&commands), args.json, Arc::new(AtomicUsize::new(0)));
     let ((ended, received), (printed, all_printed)) = (mpsc::channel(), mpsc::channel::<()>());
     let (jobs, backlog) = (tasks.len(), unprinted.clone());
     std::thread::spawn(move || {
@@ -110,7 +111,7 @@ pub fn run(args: &Args) -> Result<()> {
     let record = runner::run(fitted.policy(), &tasks, limits, &unprinted, |task, measured: &Measured, output| {
         let Measured { cpu, wall, peak_kib, .. } = *measured;
         let (row, succeeded) = (
-            Row { declared: batch.declared(task).clone(), cpu, wall, peak_kib, io: io(measured) },
+            Row { declared: list.declared(task).clone(), cpu, wall, peak_kib, io: io(measured) },
             measured.ending == Ending::Exited(0),
         );
         if let Some(Err(cause)) = history.as_mut().filter(|_| succeeded).map(|history| history.append(&row)) {
@@ -144,7 +145,7 @@ pub fn run(args: &Args) -> Result<()> {
             report::comparison::write_jobs(
                 out,
                 [(spec.label.as_str(), &findings.outcome)].into_iter(),
-                &batch.trace,
+                &list.trace,
                 &findings.jobs,
             )
         })?;

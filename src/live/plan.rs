@@ -1,16 +1,14 @@
-//! `run`: a policy fitted to the history, the real run, and the same run times in the emulator.
+//! Before a real run: the commands as jobs, and a policy fitted to the history.
 
 use indicatif::ProgressBar;
-use turnaround_core::engine::{Job, Keep, Outcome, batch};
+use turnaround_core::engine::Job;
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{Guard, Model};
 use turnaround_core::job::Declared;
-use turnaround_core::metrics::Summary;
 use turnaround_core::policy::DefaultQuanta;
 use turnaround_core::time::{MILLISECOND, MINUTE, Nanos};
 
-use super::runner::{Ending, Limits, Measured, RunRecord, Task};
-use crate::profile::Io;
+use super::runner::Task;
 use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::cpu::scoring::CpuSpec;
 use crate::protocol::experiment::{Experiment, Setup};
@@ -28,12 +26,12 @@ const LEVELS: usize = 8;
 const WORTH_TRAINING: Nanos = 3 * MINUTE;
 
 /// The history's runs, followed by the commands, whose run times are unknown.
-pub struct Batch {
+pub struct CommandList {
     pub trace: Trace,
     pub earlier: usize,
 }
 
-impl Batch {
+impl CommandList {
     pub fn new(source: &str, commands: &[Command], history: Option<Trace>) -> Self {
         let mut trace = Trace { source: source.to_owned(), ..history.unwrap_or_default() };
         let earlier = trace.jobs.len();
@@ -102,54 +100,5 @@ pub fn fit_policy<'a>(spec: &CpuSpec, experiment: &'a Experiment<'a>) -> Result<
             Ok((catalog::cpu::parse("mlfq")?.fit_to(experiment)?, true))
         }
         fitted => Ok((fitted?, false)),
-    }
-}
-
-pub fn io(measured: &Measured) -> Option<Io> {
-    Io::spread(measured.cpu, measured.blocked, measured.blocks)
-}
-
-pub struct Findings {
-    /// As measured: with their arrivals, CPU times and I/O.
-    pub jobs: Vec<Job>,
-    pub measured: Vec<Measured>,
-    pub outcome: Outcome,
-    pub summary: Summary,
-    pub emulated: Summary,
-    pub emulated_fcfs: Summary,
-    pub limits: Limits,
-    pub held_back: usize,
-    pub own_cpu: Nanos,
-}
-
-impl Findings {
-    /// `None` if the run was cut short.
-    pub fn of(
-        record: RunRecord,
-        tasks: &[Task],
-        limits: Limits,
-        fitted: &FittedPolicy,
-        experiment: &Experiment,
-    ) -> Result<Option<Self>> {
-        let RunRecord { jobs, switches, held_back, own_cpu } = record;
-        let Some(measured) = jobs.into_iter().collect::<Option<Vec<Measured>>>() else { return Ok(None) };
-        let job = |(task, measured): (&Task, &Measured)| {
-            let (io_every, io) = io(measured).map_or((0, 0), |io| (io.every, io.length));
-            Job { arrival: task.arrival, run: measured.cpu, io_every, io, known: task.known }
-        };
-        let jobs: Vec<Job> = tasks.iter().zip(&measured).map(job).collect();
-        let mut outcome =
-            Outcome { switches, ..batch::outcome(&jobs, measured.iter().map(|job| [job.start, job.finish])) };
-        outcome.total_service += measured.iter().map(|job| u128::from(job.blocked)).sum::<u128>();
-        let emulate = |fitted: &FittedPolicy| {
-            fitted.replay(&jobs, experiment.setup.machine, Keep::Turnarounds).map(|outcome| Summary::of(&outcome))
-        };
-        let (emulated, emulated_fcfs) = (emulate(fitted)?, emulate(&catalog::cpu::parse("fcfs")?.fit_to(experiment)?)?);
-        let summary = Summary::of(&outcome);
-        Ok(Some(Self { jobs, measured, outcome, summary, emulated, emulated_fcfs, limits, held_back, own_cpu }))
-    }
-
-    pub fn failures(&self) -> impl Iterator<Item = (usize, &Ending)> {
-        self.measured.iter().map(|job| &job.ending).enumerate().filter(|(_, ending)| **ending != Ending::Exited(0))
     }
 }

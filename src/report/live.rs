@@ -10,7 +10,7 @@ use turnaround_core::metrics::Summary;
 use turnaround_core::time::{readable, seconds};
 
 use super::format::{JSON_FORMAT, count, merged, percent, printable, quanta_in_seconds, table};
-use crate::live::plan::Findings;
+use crate::live::findings::Findings;
 use crate::live::runner::{Ending, Output};
 use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::trace::commands::Command;

@@ -19,6 +19,8 @@ use crate::files::write_atomically;
 
 const GRU: &str = "gru";
 const ELMAN: &str = "elman";
+/// The name of the feature scaler's tensor.
+const SCALER: &str = "standards";
 
 pub fn network_name(model: &Model) -> &'static str {
     if model.sets.is_some() { ELMAN } else { GRU }
@@ -43,7 +45,7 @@ pub(super) fn to_container(model: &Model) -> serde_json::Result<Container> {
         file.put(&format!("{name}.bias"), Dtype::F32, outputs, layer.bias.as_slice().unwrap_or_default());
     }
     let FeatureScaler { least, most, mean, factor } = model.network.scaler;
-    file.put("standards", Dtype::F32, FEATURES, [least, most, mean, factor].as_flattened());
+    file.put(SCALER, Dtype::F32, FEATURES, [least, most, mean, factor].as_flattened());
     let curves = &model.memory.curves;
     file.put("memory.keys", Dtype::U64, 1, &model.memory.keys);
     file.put("memory.histories", Dtype::U8, size_of::<History>(), &model.memory.histories);
@@ -86,9 +88,9 @@ pub(super) fn from_container(file: Container) -> Result<Model, String> {
         if bias.len() == outputs { Ok(Dense { weight, bias }) } else { Err(damaged(name)) }
     };
     let layers = LAYERS.into_iter().map(layer).collect::<Result<Vec<_>, String>>()?;
-    let scaler = match file.get("standards")?.as_chunks() {
+    let scaler = match file.get(SCALER)?.as_chunks() {
         (&[least, most, mean, factor], []) => FeatureScaler { least, most, mean, factor },
-        _ => return Err(damaged("standards")),
+        _ => return Err(damaged(SCALER)),
     };
     let knots = file.get::<[f32; 2]>("run_times")?.into_iter().map(Into::into).collect();
     Ok(Model {

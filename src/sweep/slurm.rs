@@ -136,13 +136,13 @@ pub fn run(
 }
 
 /// What one task of an array does.
-pub fn run_task(array: &Path, task: usize, store: &Store) -> Result<()> {
+pub fn run_task(array_path: &Path, task: usize, store: &Store) -> Result<()> {
     let ArrayTasks { code_digest, inputs, tasks } =
-        serde_json::from_slice(&std::fs::read(array).at(array.display())?).at(array.display())?;
+        serde_json::from_slice(&std::fs::read(array_path).at(array_path.display())?).at(array_path.display())?;
     if code_digest != CODE_DIGEST {
-        fail!("{}: another build of turnaround planned this task; start the sweep again", array.display());
+        fail!("{}: another build of turnaround planned this task; start the sweep again", array_path.display());
     }
-    let Some(units) = tasks.get(task) else { fail!("{}: there is no task {task}", array.display()) };
+    let Some(units) = tasks.get(task) else { fail!("{}: there is no task {task}", array_path.display()) };
     work::run(units, &inputs, store, &ProgressBar::hidden())
 }
 

@@ -95,23 +95,22 @@ pub fn run(units: &[Unit], inputs: &[Input], store: &Store, progress: &ProgressB
 impl CellRunner<'_> {
     /// It fails only if a result cannot be stored.
     fn run(&self, unit: &Unit) -> Result<()> {
-        let replay = match unit.setting.command {
+        let stored = match unit.setting.command {
             Command::Compare => self.compare(unit),
             Command::Batch => self.batch(unit),
         };
-        replay.unwrap_or_else(|cause| self.each(unit, |_| Err(cause.clone())))
+        stored.unwrap_or_else(|cause| self.each(unit, |_| Err(cause.clone())))
     }
 
     fn each(&self, unit: &Unit, evaluate: impl Fn(&str) -> Result<[Value; 2]> + Sync) -> Result<()> {
         unit.cells.par_iter().with_max_len(1).try_for_each(|cell| {
-            let replay = evaluate(&cell.policy).or_else(|cause| match cause {
+            let parts = evaluate(&cell.policy).or_else(|cause| match cause {
                 Error::Refused(why) if cell.is_optional => {
                     Ok([json!({"status": "skipped", "error": why}), Value::Null])
                 }
                 other => Err(other),
             });
-            let figures =
-                replay.map(|parts| parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect());
+            let figures = parts.map(|parts| parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect());
             self.progress.inc(1);
             self.store.put(cell, &figures.map_err(|cause| cause.to_string()))
         })

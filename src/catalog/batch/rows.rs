@@ -1,4 +1,4 @@
-//! Every batch policy by name. A new one is a file in the core's `admission/` and a row in [`POLICIES`].
+//! Every batch policy by name. A new one is a module of the core's `admission`, and a row in [`POLICIES`].
 
 use Listed::{Always, ForTraces, OnRequest};
 use turnaround_core::admission::{Method, Order, Requests};

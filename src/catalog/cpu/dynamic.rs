@@ -53,7 +53,7 @@ pub fn adaptive_rr(options: &Options, middle: Middle) -> Result<CpuSpec> {
             return Ok(dynamic(experiment, move || AdaptiveRr::new(TrueBursts, middle)));
         }
         let feed = feed(experiment)?;
-        Ok(dynamic(experiment, move || AdaptiveRr::new(feed.clone(), middle)).fed_by(experiment))
+        Ok(dynamic(experiment, move || AdaptiveRr::new(feed.clone(), middle)).on_forecasts_of(experiment))
     });
     Ok(if true_bursts == Some(true) { spec } else { spec.learning(true_bursts.is_some()) })
 }
@@ -79,7 +79,7 @@ fn fit_dtq<'a>(experiment: &'a Experiment<'a>, options: DtqOptions, search: Sear
         return Ok(dynamic(experiment, move || Dtq::new(TrueBursts, declared, rules, search.clone())));
     }
     let feed = feed(experiment)?;
-    Ok(dynamic(experiment, move || Dtq::new(feed.clone(), declared, rules, search.clone())).fed_by(experiment))
+    Ok(dynamic(experiment, move || Dtq::new(feed.clone(), declared, rules, search.clone())).on_forecasts_of(experiment))
 }
 
 fn check_priorities(experiment: &Experiment, rules: Rules) -> Result<()> {

@@ -53,7 +53,7 @@ pub fn neural_mlfq(options: &Options) -> Result<CpuSpec> {
                 by_gittins_rank(bands, max_wait, move || StoredSurvival::new(by_row.clone(), guard.clone(), learns))
             }
         };
-        Ok(fitted.fed_by(experiment))
+        Ok(fitted.on_forecasts_of(experiment))
     });
     Ok(spec.learning(true))
 }
@@ -70,7 +70,7 @@ pub fn sprpt(options: &Options) -> Result<CpuSpec> {
             }
             Estimator::Forecast => {
                 let feed = experiment.feed()?;
-                FittedPolicy::new(move || Shortest::<_, true>::new(feed.clone())).fed_by(experiment)
+                FittedPolicy::new(move || Shortest::<_, true>::new(feed.clone())).on_forecasts_of(experiment)
             }
         })
     });

@@ -1,4 +1,4 @@
-//! Every CPU policy by name. A new one is a file in the core's `policy/` and a row in [`POLICIES`].
+//! Every CPU policy by name. A new one is a module of the core's `policy`, and a row in [`POLICIES`].
 
 use Listed::{Always, InSets, OnRequest};
 use turnaround_core::error::Result;
@@ -55,7 +55,7 @@ pub fn parse_list(texts: &[String], shown: Listed) -> Result<Vec<CpuSpec>> {
 pub fn custom(label: &str, fresh: impl Fn() -> Box<dyn Scheduler> + Clone + Send + Sync + 'static) -> CpuSpec {
     let spec = CpuSpec::of(move |experiment| {
         let (feed, fresh) = (experiment.feed()?, fresh.clone());
-        Ok(FittedPolicy::new(move || CustomPolicy::new(fresh(), feed.clone())).fed_by(experiment))
+        Ok(FittedPolicy::new(move || CustomPolicy::new(fresh(), feed.clone())).on_forecasts_of(experiment))
     });
     CpuSpec { label: label.to_owned(), name: CUSTOM, ..spec.learning(true) }
 }

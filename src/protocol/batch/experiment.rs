@@ -68,13 +68,13 @@ impl<'a> BatchExperiment<'a> {
             load: setup.load,
         };
         let jobs = experiment.base.scored.jobs.to_vec();
-        experiment.scored = match experiment.queue(jobs.clone()) {
+        experiment.scored = match experiment.with_requests(jobs.clone()) {
             Err(Error::Refused(why)) => {
                 experiment.no_estimates =
                     Some(Error::Refused(format!("jobs request no time, so a forecast must stand in; {why}")));
-                experiment.queue_with(jobs, |_| NEVER)
+                experiment.with_estimates(jobs, |_| NEVER)
             }
-            queue => queue?,
+            scored => scored?,
         };
         experiment.forecast_estimates = experiment
             .scored
@@ -91,18 +91,18 @@ impl<'a> BatchExperiment<'a> {
         Ok(experiment)
     }
 
-    fn queue(&self, jobs: Vec<Job>) -> Result<BatchJobs> {
+    fn with_requests(&self, jobs: Vec<Job>) -> Result<BatchJobs> {
         if jobs.iter().all(|job| self.cluster.requested(job).is_some()) {
-            return Ok(self.queue_with(jobs, |_| NEVER));
+            return Ok(self.with_estimates(jobs, |_| NEVER));
         }
         let predictor = self.base.predictor()?;
         let forecasts = predictor.forecasts(self.base.trace, &jobs);
-        Ok(self.queue_with(jobs, |job| {
+        Ok(self.with_estimates(jobs, |job| {
             forecasts[job.known.row as usize].as_ref().unwrap_or(&predictor.fallback).quantile(0.5)
         }))
     }
 
-    fn queue_with(&self, jobs: Vec<Job>, forecast: impl Fn(&Job) -> Nanos) -> BatchJobs {
+    fn with_estimates(&self, jobs: Vec<Job>, forecast: impl Fn(&Job) -> Nanos) -> BatchJobs {
         let request = |(id, job): (usize, &Job)| {
             let estimate = self.cluster.requested(job).unwrap_or_else(|| forecast(job));
             ResourceRequest {
@@ -122,7 +122,7 @@ impl<'a> BatchExperiment<'a> {
         let seed = !self.base.setup.seed;
         if self.cluster.synthetic.is_some() {
             let other = Cluster::synthetic(self.parameters, Some(self.cluster.capacity.amount), seed)?;
-            let mut queue = BatchExperiment::new(
+            let mut batch_jobs = BatchExperiment::new(
                 &other,
                 self.base.setup,
                 None,
@@ -130,28 +130,28 @@ impl<'a> BatchExperiment<'a> {
                 ProgressBar::hidden(),
             )?
             .scored;
-            queue.jobs.truncate(MOST);
-            return Ok(queue);
+            batch_jobs.jobs.truncate(MOST);
+            return Ok(batch_jobs);
         }
         let training = self.base.training("use --holdout 0.3 on 50 jobs or more")?;
         let latest = &training[training.len().saturating_sub(MOST)..];
         let load = self.load.map(|load| as_one_cpu(self.cluster, latest, load));
         let arrivals = Arrivals::choose(self.cluster.trace.has_arrivals(), load, None);
-        self.queue(Workload::new(latest.into(), arrivals, 1, seed)?.jobs.into_owned())
+        self.with_requests(Workload::new(latest.into(), arrivals, 1, seed)?.jobs.into_owned())
     }
 
     pub fn require_estimates(&self) -> Result<()> {
         self.no_estimates.clone().map_or(Ok(()), Err)
     }
 
-    pub fn starts(&self, policy: &mut impl Admission<Sees: JobView>, queue: &BatchJobs) -> Result<Vec<Nanos>> {
-        batch::replay(policy, &queue.jobs, &queue.requests, self.cluster.capacity)
+    pub fn starts(&self, policy: &mut impl Admission<Sees: JobView>, batch_jobs: &BatchJobs) -> Result<Vec<Nanos>> {
+        batch::replay(policy, &batch_jobs.jobs, &batch_jobs.requests, self.cluster.capacity)
     }
 
     /// From what the jobs ask for, which holds no run time.
-    fn scale_of(&self, queue: &BatchJobs) -> Scale {
+    fn scale_of(&self, batch_jobs: &BatchJobs) -> Scale {
         let (mut amounts, mut estimates): (Vec<u64>, Vec<Nanos>) =
-            queue.requests.iter().map(|request| (request.need.amount, request.estimate)).unzip();
+            batch_jobs.requests.iter().map(|request| (request.need.amount, request.estimate)).unzip();
         let scale = match &self.cluster.synthetic {
             Some((rules, _)) => {
                 let most = rules
@@ -162,7 +162,7 @@ impl<'a> BatchExperiment<'a> {
                 Scale { most_amount, most_estimate, large: most_amount / 2, long: most_estimate / 2, period: HOUR }
             }
             None => {
-                let span = queue.jobs[queue.jobs.len() - 1].arrival - queue.jobs[0].arrival;
+                let span = batch_jobs.jobs[batch_jobs.jobs.len() - 1].arrival - batch_jobs.jobs[0].arrival;
                 let long = quantile(&mut estimates, 50);
                 Scale {
                     most_amount: quantile(&mut amounts, 99),
@@ -170,7 +170,11 @@ impl<'a> BatchExperiment<'a> {
                     large: quantile(&mut amounts, 50),
                     long,
                     // Eight jobs arrive in Taylor's hour.
-                    period: if span > 0 { (span / queue.jobs.len() as u64).saturating_mul(8).max(1) } else { long },
+                    period: if span > 0 {
+                        (span / batch_jobs.jobs.len() as u64).saturating_mul(8).max(1)
+                    } else {
+                        long
+                    },
                 }
             }
         };

@@ -39,8 +39,7 @@ struct Factory<F, P>(F, std::marker::PhantomData<fn() -> P>);
 pub struct FittedPolicy<'a> {
     /// Follows from the type of what the policy sees, so it cannot be misdeclared.
     pub oracle: bool,
-    /// It takes the experiment's forecasts.
-    pub fed: bool,
+    pub uses_forecasts: bool,
     /// It works from a user's own forecasts.
     pub external: bool,
     pub quanta: Option<Vec<Nanos>>,
@@ -55,7 +54,7 @@ impl<'a> FittedPolicy<'a> {
         let fresh = Box::new(Factory(fresh, std::marker::PhantomData));
         Self {
             oracle: <P::Sees as JobView>::ORACLE,
-            fed: false,
+            uses_forecasts: false,
             external: false,
             quanta: None,
             dynamic: false,
@@ -79,9 +78,9 @@ impl<'a> FittedPolicy<'a> {
     }
 
     /// Marks a policy that takes the experiment's forecasts.
-    pub fn fed_by(self, experiment: &Experiment) -> Self {
+    pub fn on_forecasts_of(self, experiment: &Experiment) -> Self {
         let oracle = self.oracle || experiment.external().is_some_and(|external| external.knows_truth);
-        Self { oracle, fed: true, external: experiment.external().is_some(), ..self }
+        Self { oracle, uses_forecasts: true, external: experiment.external().is_some(), ..self }
     }
 
     pub fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {

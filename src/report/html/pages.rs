@@ -111,7 +111,7 @@ pub fn of_comparison(
         chart::lines("The queues' quanta", axes, &ladders, &[], "The longest turn that a job gets in each queue.")
     }));
     if let Some(Supplied::Model(model)) =
-        all.iter().any(|replay| replay.detail.fed).then(|| experiment.supply()).transpose()?
+        all.iter().any(|replay| replay.detail.uses_forecasts).then(|| experiment.supply()).transpose()?
     {
         charts.extend(forecasts::accuracy(&accuracy::of_network(
             experiment.predictor()?,

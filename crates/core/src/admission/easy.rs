@@ -55,7 +55,7 @@ pub struct Easy<E> {
     estimates: E,
     order: Order,
     /// Jobs that seem this short start whenever they fit, and overdue jobs get no preference in backfilling. Without
-    /// it, a long overload turns a ranked queue into a plain one.
+    /// it, a long overload turns a sorted queue into a plain one.
     pub express: Option<Nanos>,
     /// The job that has waited longest, and since when it has been that.
     oldest: (usize, Nanos),

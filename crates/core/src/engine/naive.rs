@@ -1,9 +1,14 @@
 //! An emulator that visits every tick and every job, written from the documented rules to check the real one.
 
+use rand::RngExt;
+
 use super::job::Job;
 use super::machine::Machine;
 use crate::oracle::JobView;
 use crate::policy::{Policy, Stop};
+use crate::random::Random;
+
+pub const PROGRAMS: u32 = 4;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Schedule {
@@ -98,4 +103,20 @@ pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, jobs: &[Job], machine: Ma
     let since_arrival =
         |times: Vec<Option<u64>>| times.iter().zip(jobs).map(|(time, job)| time.unwrap() - job.arrival).collect();
     Schedule { turnarounds: since_arrival(finish), responses: since_arrival(first), switches }
+}
+
+/// Short enough to replay tick by tick. Each declares one of the first [`PROGRAMS`] values, and later ones run longer.
+pub fn random_jobs(random: &mut Random, count: u32, with_io: bool) -> Vec<Job> {
+    let (mut clock, gap) = (0, random.random_range(1..25));
+    let job = |row| {
+        clock += random.random_range(0..gap) * random.random_range(0..2);
+        let program = random.random_range(0..PROGRAMS);
+        let mut job = Job::plain(row, clock, random.random_range(1..=4 << program));
+        job.known.declared = program;
+        if with_io && random.random_bool(0.5) {
+            (job.io_every, job.io) = (random.random_range(1..6), random.random_range(0..8));
+        }
+        job
+    };
+    (0..count).map(job).collect()
 }

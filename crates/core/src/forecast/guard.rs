@@ -5,14 +5,14 @@ use super::simd::widest;
 use super::survival::{Grid, Survival};
 use crate::time::{Nanos, seconds};
 
-/// Blends each forecast with the blind distribution (that of all training jobs), by how well
+/// Blends each forecast with the pooled distribution (that of all training jobs), by how well
 /// forecasts have explained the jobs that finished. When they stop doing so, the policy is an MLFQ again.
 #[derive(Clone)]
 pub struct Guard {
     grid: Grid,
-    blind: Survival,
+    pooled: Survival,
     trust: f32,
-    /// By how much forecasts have lately beaten the blind distribution, in log-likelihood.
+    /// By how much forecasts have lately beaten the pooled distribution, in log-likelihood.
     pub advantage: f32,
     /// For the ablation: each forecast is cut down to one number.
     pub medians_only: bool,
@@ -24,7 +24,7 @@ impl Guard {
     const LEAST_TRUST: f32 = 0.01;
     /// Trust follows about the last hundred jobs.
     const RATE: f32 = 0.01;
-    /// Forecasts that only equal the blind distribution still differ from job to job, and that noise costs turnaround.
+    /// Forecasts that only equal the pooled distribution still differ from job to job, and that noise costs turnaround.
     /// So over this range of advantage they count from nothing to fully.
     const WORTHWHILE: [f32; 2] = [0.03, 0.15];
     pub const PRESUMED_ADVANTAGE: f32 = 0.5;
@@ -33,7 +33,7 @@ impl Guard {
     pub fn new(run_times: &Quantiles) -> Self {
         let grid = run_times.grid();
         Self {
-            blind: run_times.pooled_survival(&grid),
+            pooled: run_times.pooled_survival(&grid),
             grid,
             trust: Self::MOST_TRUST,
             advantage: Self::PRESUMED_ADVANTAGE,
@@ -47,7 +47,7 @@ impl Guard {
 
     /// For a job that has no forecast.
     pub fn without_forecast(&self) -> GuardedSurvival {
-        GuardedSurvival { survival: self.blind.clone(), trust: 1.0 }
+        GuardedSurvival { survival: self.pooled.clone(), trust: 1.0 }
     }
 
     pub fn apply(&self, forecast: &impl Distribution) -> GuardedSurvival {
@@ -62,7 +62,7 @@ impl Guard {
         let trust = (self.trust * ((self.advantage - least) / (full - least)).min(1.0)).max(Self::LEAST_TRUST);
         let survival = widest(
             #[inline(always)]
-            || forecast.survival(&self.grid).blend(trust, &self.blind),
+            || forecast.survival(&self.grid).blend(trust, &self.pooled),
         );
         GuardedSurvival { survival, trust }
     }
@@ -70,12 +70,12 @@ impl Guard {
     /// One step of online expectation-maximisation on the weight of the blend. Returns the forecast's advantage.
     pub fn judge(&mut self, guarded: &GuardedSurvival, run: Nanos) -> f32 {
         let chance = |survival: &Survival| survival.chance_around(&self.grid, seconds(run) as f32);
-        let blind = chance(&self.blind);
-        let forecast = ((chance(&guarded.survival) - (1.0 - guarded.trust) * blind) / guarded.trust).max(0.0);
-        let credit = self.trust * forecast / (self.trust * forecast + (1.0 - self.trust) * blind).max(1e-12);
+        let pooled = chance(&self.pooled);
+        let forecast = ((chance(&guarded.survival) - (1.0 - guarded.trust) * pooled) / guarded.trust).max(0.0);
+        let credit = self.trust * forecast / (self.trust * forecast + (1.0 - self.trust) * pooled).max(1e-12);
         self.trust = (self.trust + Self::RATE * (credit - self.trust)).clamp(Self::LEAST_TRUST, Self::MOST_TRUST);
         // The floor keeps a few surprises from outweighing many good forecasts; the blend already covers those.
-        let advantage = (0.1 + 0.9 * (forecast + 1e-9) / (blind + 1e-9)).ln().min(3.0);
+        let advantage = (0.1 + 0.9 * (forecast + 1e-9) / (pooled + 1e-9)).ln().min(3.0);
         self.advantage += Self::ADVANTAGE_RATE * (advantage - self.advantage);
         advantage
     }

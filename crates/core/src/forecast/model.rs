@@ -15,6 +15,7 @@ pub struct Description {
     pub trace: String,
     pub trained_on: usize,
     pub seed: u64,
+    /// Its key is fixed by format 1.
     #[serde(rename = "lens")]
     pub feature_config: FeatureConfig,
     pub scale: Scale,

@@ -1,7 +1,9 @@
 use rand::SeedableRng;
 
-use super::support::{estimates, gantt, jobs, programs, random_jobs};
-use crate::engine::{self, Job, Keep, Machine};
+use super::support::{estimates, gantt, jobs, programs};
+use crate::engine;
+use crate::engine::naive::random_jobs;
+use crate::engine::{Job, Keep, Machine};
 use crate::forecast::sets::Member;
 use crate::job::Declared;
 use crate::oracle::{JobView, TrueBursts};

@@ -2,16 +2,18 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 
-use super::support::{events, jobs, programs, random_jobs, untrained};
-use crate::engine::{self, Event, Job, Keep, Machine, Outcome, naive};
+use super::support::{events, jobs, programs, untrained};
+use crate::engine::naive::random_jobs;
+use crate::engine::{Event, Job, Keep, Machine, Outcome, naive};
 use crate::error::Error;
 use crate::forecast::{Average, Guard, OnlineSurvival, Quantiles, Recent, log_seconds};
-use crate::oracle::{self, AnyPolicy, JobView, TrueBursts};
+use crate::oracle::{AnyPolicy, JobView, TrueBursts};
 use crate::policy::{
     AdaptiveRr, Bands, Dtq, Fcfs, GittinsMlfq, Las, Middle, Mlfq, Policy, RoundRobin, Rules, Shortest, Stop, Table,
 };
 use crate::random::Random;
 use crate::time::NEVER;
+use crate::{engine, oracle};
 
 fn assert_matches_naive<P: Policy<Sees: JobView>>(name: &str, fresh: impl Fn() -> P) {
     for seed in 0..60 {

@@ -1,8 +1,8 @@
 use ndarray::{Array1, Array2};
-use rand::RngExt;
 
 use crate::admission::{Admission, Need, ResourceRequest};
-use crate::engine::{self, Event, Job, Keep, Machine, batch};
+use crate::engine;
+use crate::engine::{Event, Job, Keep, Machine, batch};
 use crate::forecast::features::Scale;
 use crate::forecast::memory::FeatureConfig;
 use crate::forecast::network::{Dense, FeatureScaler, LAYERS, Network};
@@ -12,7 +12,6 @@ use crate::forecast::{
 use crate::job::Declared;
 use crate::oracle::{AnyPolicy, JobView};
 use crate::policy::Policy;
-use crate::random::Random;
 use crate::time::{NEVER, Nanos, SECOND};
 
 /// From each job's arrival and run time. Each declares something of its own.
@@ -27,21 +26,6 @@ pub fn jobs(times: &[(Nanos, Nanos)]) -> Vec<Job> {
 
 pub fn in_seconds(times: &[(u64, u64)]) -> Vec<Job> {
     jobs(&Vec::from_iter(times.iter().map(|&(arrival, run)| (arrival * SECOND, run * SECOND))))
-}
-
-pub fn random_jobs(random: &mut Random, count: u32, with_io: bool) -> Vec<Job> {
-    let (mut clock, gap) = (0, random.random_range(1..25));
-    let job = |row| {
-        clock += random.random_range(0..gap) * random.random_range(0..2);
-        let program = random.random_range(0..4);
-        let mut job = Job::plain(row, clock, random.random_range(1..=4 << program));
-        job.known.declared = program;
-        if with_io && random.random_bool(0.5) {
-            (job.io_every, job.io) = (random.random_range(1..6), random.random_range(0..8));
-        }
-        job
-    };
-    (0..count).map(job).collect()
 }
 
 pub fn programs(count: usize) -> Vec<Declared> {
