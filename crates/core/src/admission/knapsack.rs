@@ -71,6 +71,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn it_leaves_out_later_items_when_there_are_too_many_choices() {
+        // Every subset of these is unbeaten, and 2¹⁵ is the first count over the limit.
+        let items = Vec::from_iter((0..40).map(|bit| (Need { amount: 1 << bit, devices: 0 }, 2f64.powi(bit))));
+        assert_eq!(knapsack(&items, Need { amount: 1 << 40, devices: 0 }), (Vec::from_iter(0..15), false));
+    }
+
+    #[test]
     fn it_equals_brute_force_with_one_constraint_and_with_two() {
         for seed in 0..2000 {
             let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(seed);

@@ -74,9 +74,29 @@ fn only_easy_fills_a_gap_and_only_one_that_the_request_fits() {
 
 #[test]
 fn a_job_that_outlives_its_estimate_is_expected_to_take_twice_as_long() {
-    // At 25, A is expected to end at 40, so D fits before B and C does not.
-    let jobs = [[0, 100, 10, 1], [1, 5, 5, 2], [25, 1, 16, 1], [26, 1, 14, 1]];
-    assert_eq!(starts(&mut Easy::new(Requests, Order::Arrival), 2, &jobs), [0, 100, 105, 26]);
+    // At 125, A is expected to end at 140, so D fits before B and C does not.
+    let jobs = [[100, 100, 10, 1], [101, 5, 5, 2], [125, 1, 16, 1], [126, 1, 14, 1]];
+    assert_eq!(starts(&mut Easy::new(Requests, Order::Arrival), 2, &jobs), [100, 200, 205, 126]);
+}
+
+#[test]
+fn plain_easy_makes_no_pass_for_a_submission_that_does_not_fit() {
+    // When D arrives, A has outlived its estimate, and a pass would find room for C.
+    let jobs = [[0, 100, 10, 1], [1, 5, 5, 2], [2, 1, 12, 1], [25, 1, 1, 2]];
+    let start_of_c = |order| starts(&mut Easy::new(Requests, order), 2, &jobs)[2];
+    assert_eq!([Order::Arrival, Order::SortedBackfill].map(start_of_c), [105, 25]);
+}
+
+#[test]
+fn a_job_that_ends_as_expected_is_gone_before_that_instants_submissions() {
+    let under = |requested| {
+        starts(
+            &mut Easy::new(Requests, Order::Sorted(NEVER)),
+            1,
+            &[[0, 10, requested, 1], [10, 5, 5, 1], [10, 1, 1, 1]],
+        )
+    };
+    assert_eq!([under(10), under(11)], [[0, 10, 15], [0, 11, 10]]);
 }
 
 #[test]
@@ -107,6 +127,25 @@ fn express_jobs_pass_an_overdue_one_but_cannot_starve_it() {
     };
     // It is overdue at 101, and short jobs may pass it until 126.
     assert_eq!([wide_start(15), wide_start(14)], [135, 115]);
+}
+
+#[test]
+fn express_jobs_get_a_new_allowance_when_the_next_overdue_job_is_first() {
+    let mut jobs = Vec::from_iter((0..30).map(|job| [10 * job, 15, 15, 1]));
+    jobs.splice(1..1, [[1, 10, 50, 2], [2, 10, 50, 2]]);
+    let mut policy = Easy::new(Requests, Order::Sorted(100 * SECOND));
+    policy.express = Some(15 * SECOND);
+    // The second is seen to be first at 140, so short jobs may pass it until 165.
+    assert_eq!(starts(&mut policy, 2, &jobs)[1..3], [135, 175]);
+}
+
+#[test]
+fn easy_plus_plus_backfills_on_what_it_has_learned() {
+    let mut declared = programs(5);
+    [0, 1, 4].into_iter().for_each(|job| declared[job].user = "ada".to_owned());
+    // Ada's first two jobs take 10 s, so her third fits the 48 s before D's turn.
+    let jobs = [[1000, 10, 999, 1], [1020, 10, 999, 1], [1100, 50, 50, 1], [1101, 5, 5, 2], [1102, 5, 999, 1]];
+    assert_eq!(starts(&mut Easy::new(LastTwo::new(&declared), Order::SortedBackfill), 2, &jobs)[4], 1102);
 }
 
 #[test]

@@ -1,13 +1,14 @@
 use rand::SeedableRng;
 
-use super::support::{estimates, gantt, jobs, programs};
+use super::support::{estimates, gantt, jobs, programs, queues};
 use crate::engine;
 use crate::engine::naive::random_jobs;
 use crate::engine::{Job, Keep, Machine};
 use crate::forecast::sets::Member;
+use crate::forecast::{Average, Recent};
 use crate::job::Declared;
 use crate::oracle::{JobView, TrueBursts};
-use crate::policy::{AdaptiveRr, Dtq, Middle, Policy, Proposals, QueueAssignment, Rules};
+use crate::policy::{AdaptiveRr, Dtq, Middle, Policy, Proposals, QueueAssignment, Rules, Stop};
 use crate::random::Random;
 use crate::time::{MILLISECOND, Nanos};
 
@@ -34,7 +35,7 @@ fn mean_round_robin_sets_its_quantum_before_each_round() {
     assert_eq!(gantt(AdaptiveRr::new(TrueBursts, Middle::Mean), &together(&[12, 1, 8, 3])), expected);
     // Both estimates of 2 double twice.
     assert_eq!(gantt(AdaptiveRr::new(estimates(&[2, 2]), Middle::Mean), &together(&[7, 5])), "AABBAABBAAAB");
-    assert_eq!(gantt(AdaptiveRr::new(TrueBursts, Middle::Mean), &jobs(&[(0, 3), (1, 1)])), "AAAB");
+    assert_eq!(gantt(AdaptiveRr::new(TrueBursts, Middle::Mean), &jobs(&[(0, 5), (1, 1)])), "AAAAAB");
 }
 
 #[test]
@@ -65,9 +66,35 @@ fn dtq_serves_its_queues_from_the_top_and_its_sets_in_order() {
     assert_eq!(first_quanta(dtq(), &runs), [4, 2]);
     let expected = ["AABBBBCCCC", "DDEEFFCC", &"DDEEFF".repeat(3), "EEFF", "FF"].concat();
     assert_eq!(gantt(dtq(), &together(&runs)), expected);
+    assert_eq!(queues(dtq(), &together(&runs), 2), [0, 1]);
     // A job that arrives in the middle of C's quantum changes nothing for the first set.
     let late = jobs(&[(0, 2), (0, 4), (0, 6), (0, 8), (0, 10), (0, 12), (7, 1)]);
     assert_eq!(gantt(dtq(), &late), expected + "G");
+}
+
+#[test]
+fn dtq_lets_a_job_go_on_with_its_quantum_after_io() {
+    let declared = programs(2);
+    let with_io = |runs: &[Nanos], io_every| {
+        let mut jobs = together(runs);
+        (jobs[0].io_every, jobs[0].io) = (io_every, 1);
+        gantt(Dtq::new(TrueBursts, &declared, Rules { queues: 1, ..Rules::PAPER }, None), &jobs)
+    };
+    // The quanta are 4 and 6. In the second case A's ends with its I/O.
+    assert_eq!([with_io(&[4, 6], 1), with_io(&[8, 9], 6)], ["ABABABABBB", "AAAAAABBBBBBAABBB"]);
+}
+
+#[test]
+fn dtq_learns_from_a_finished_set_and_then_forgets_it() {
+    let (declared, mut jobs) = (programs(3), jobs(&[(0, 5), (5, 5), (5, 2)]));
+    jobs[1].known.declared = 0;
+    let dtq = || Dtq::new(Recent::new(Average::LastTwo, &declared, 2), &declared, Rules::PAPER, None);
+    assert_eq!(gantt(dtq(), &jobs), "AAAAACCBBBBB");
+    let mut policy = dtq();
+    policy.arrive(0, (jobs[0].known, jobs[0].known), 0);
+    policy.pick(0);
+    policy.stop(0, Stop::Finished, 1, 1);
+    assert_eq!(policy.quanta(), None);
 }
 
 #[test]

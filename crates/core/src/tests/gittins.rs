@@ -1,13 +1,22 @@
 use std::sync::Arc;
 
-use super::support::{finishes, in_seconds, programs, sharp, untrained};
-use crate::forecast::{Forecast, Guard, OnlineSurvival, Quantiles, StoredSurvival, log_seconds};
-use crate::policy::{Bands, GittinsMlfq};
+use super::support::{finishes, in_seconds, programs, queues, sharp, untrained};
+use crate::forecast::{
+    Forecast, Guard, OnlineSurvival, Quantiles, StoredSurvival, Survival, SurvivalSource, log_seconds,
+};
+use crate::job::{Arrival, Slot};
+use crate::policy::{Bands, GittinsMlfq, Policy};
 use crate::time::{Nanos, SECOND, seconds};
 
 /// For run times from a second to a quarter of an hour.
 fn guard() -> Guard {
     Guard::new(&Quantiles::through([(0.005, 0.0), (0.995, 900f32.ln())]))
+}
+
+/// It takes 2 s with this chance, and otherwise ten minutes.
+fn short_or_long(chance: f32) -> Forecast {
+    let quantiles = [(0.001, 1.9), (chance, 2.0), (chance + 0.001, 590.0), (0.999, 600.0)];
+    Forecast::Quantiles(Quantiles::through(quantiles.map(|(share, time): (f32, f32)| (share, time.ln()))))
 }
 
 fn on_forecasts(forecasts: &[Forecast], max_wait: Option<Nanos>) -> GittinsMlfq<StoredSurvival> {
@@ -38,6 +47,8 @@ fn a_job_that_outlives_its_forecast_gives_way() {
 #[test]
 fn a_job_that_has_waited_max_wait_in_all_runs_to_its_end() {
     assert_eq!(finishes(expecting(&[100, 10], Some(5)), &in_seconds(&[(0, 100), (10, 10)])), [105, 110]);
+    assert_eq!(finishes(expecting(&[100, 20], Some(10)), &in_seconds(&[(0, 100), (5, 20)])), [110, 120]);
+    assert_eq!(finishes(expecting(&[50, 100], Some(10)), &in_seconds(&[(0, 50), (0, 100)])), [60, 150]);
     // A waits 4 s for each of B and C, and its last 2 s for D.
     let interrupted = in_seconds(&[(0, 100), (10, 4), (20, 4), (30, 4)]);
     assert_eq!(finishes(expecting(&[100, 4, 4, 4], Some(10)), &interrupted), [110, 14, 24, 112]);
@@ -62,6 +73,53 @@ fn waiting_jobs_move_when_one_of_their_kind_finishes() {
 }
 
 #[test]
+fn a_job_that_drops_goes_behind_those_in_its_new_queue() {
+    let (forecasts, jobs) = ([short_or_long(0.25), sharp(595 * SECOND)], in_seconds(&[(0, 595), (0, 595)]));
+    let [of_a, of_b] = [0, 1].map(|job| queues(on_forecasts(&forecasts, None), &jobs, job));
+    assert!(of_a[0] < of_a[1] && of_a[1] == of_b[0], "{of_a:?} {of_b:?}");
+    assert_eq!(finishes(on_forecasts(&forecasts, None), &jobs), [1190, 597]);
+}
+
+#[test]
+fn a_stale_forecast_is_renewed_before_its_job_runs() {
+    /// Each job's forecasts, the current one last.
+    struct Scripted(Vec<Vec<Survival>>);
+
+    impl SurvivalSource for Scripted {
+        fn arrive(&mut self, _slot: Slot, _job: Arrival) {}
+
+        fn of(&self, slot: Slot) -> &Survival {
+            self.0[slot].last().unwrap()
+        }
+
+        fn renew(&mut self, slot: Slot) -> bool {
+            self.0[slot].len() > 1 && self.0[slot].pop().is_some()
+        }
+    }
+    let with_renewed = |run: u64| {
+        let survival = |run: u64| guard().apply(&sharp(run * SECOND)).survival;
+        let source = Scripted(vec![vec![survival(run), survival(10)], vec![survival(10)]]);
+        let bands = Bands::geometric(guard().grid());
+        let policy = GittinsMlfq::new(source, Arc::new(bands.clone()), None);
+        assert_eq!(policy.quanta().unwrap(), bands.quanta());
+        finishes(policy, &in_seconds(&[(0, 5), (0, 5)]))
+    };
+    assert_eq!([100, 10].map(with_renewed), [[10, 5], [5, 10]]);
+}
+
+#[test]
+fn a_fitted_quantum_covers_nine_in_ten_of_its_queues_turns() {
+    let (guard, geometric) = (guard(), Bands::geometric(guard().grid()));
+    let queue_of = |forecast: &Forecast| geometric.place(&guard.apply(forecast).survival, 0).0;
+    let (gamble, queue) = (short_or_long(0.25), queue_of(&short_or_long(0.25)));
+    let certain = (50..120).map(|tenths| sharp(tenths * SECOND / 10)).find(|job| queue_of(job) == queue).unwrap();
+    let quantum_among = |gambles| {
+        seconds(Bands::fit_to(&guard, std::iter::repeat_n(&gamble, gambles).chain([&certain]), 0).quanta()[queue])
+    };
+    assert!(quantum_among(3) > 6.0 && quantum_among(60) < 2.5, "{} {}", quantum_among(3), quantum_among(60));
+}
+
+#[test]
 fn bands_are_a_geometric_ladder_of_ranks() {
     let (guard, bands) = (guard(), Bands::geometric(guard().grid()));
     let (first, last) = guard.grid().span();
@@ -79,10 +137,8 @@ fn bands_are_a_geometric_ladder_of_ranks() {
 
 #[test]
 fn a_fitted_turn_ends_where_the_job_is_likely_to() {
-    // It takes 2 s or 600 s, so it is worth 2 s at first, at a rank of about 8 s.
-    let either = Forecast::Quantiles(Quantiles::through(
-        [(0.001, 1.9), (0.25, 2.0), (0.251, 590.0), (0.999, 600.0)].map(|(share, time): (f32, f32)| (share, time.ln())),
-    ));
+    // It is worth 2 s at first, at a rank of about 8 s.
+    let either = short_or_long(0.25);
     let (guard, survival) = (guard(), guard().apply(&either).survival);
     let turn =
         |switch_cost, service| seconds(Bands::fit_to(&guard, [&either], switch_cost).place(&survival, service).1);

@@ -26,6 +26,7 @@ fn a_guess_comes_from_the_quantiles_and_means_of_the_forecast() {
     // The mean is 1.11 times the median, that of the inverse is 1.11 ÷ the median, and 16 processors count as 8.
     assert_near(f64::from_bits(plain.rank), 8.0 * 111.0);
     assert_near(f64::from_bits(guess(100.0, 0.9, Some(10 * SECOND), NEVER).rank), 8.0 * 111.0 / 0.0111);
+    assert_near(f64::from_bits(guess(100.0, 0.9, None, 50 * SECOND).rank), 8.0 * 49.4);
     assert_near(f64::from_bits(guess(1.0, 0.9, Some(10 * SECOND), 2 * SECOND).rank), 8.0 * 2.0 * 10.0);
     assert_eq!(
         [plain.headroom, guess(800.0, 0.9, None, NEVER).headroom, guess(900.0, 0.9, None, NEVER).headroom],

@@ -1,11 +1,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::support::{estimates, events, finishes, gantt, in_seconds, jobs, programs, sharp, stored};
-use crate::engine::{Event, Machine};
+use super::support::{estimates, finishes, gantt, in_seconds, jobs, programs, queues, sharp, stored};
 use crate::forecast::{Average, Recent};
 use crate::oracle;
-use crate::policy::{CustomPolicy, Fcfs, Job, Las, Mlfq, RoundRobin, Scheduler, Shortest, Table};
+use crate::policy::{CustomPolicy, Fcfs, Job, Las, Mlfq, Policy, RoundRobin, Scheduler, Shortest, Table};
 use crate::time::SECOND;
 
 #[test]
@@ -33,6 +32,7 @@ fn only_srpt_preempts_for_a_shorter_job() {
     let staggered = jobs(&[(0, 4), (1, 2), (1, 1)]);
     assert_eq!([gantt(oracle::sjf(), &staggered), gantt(oracle::srpt(), &staggered)], ["AAAACBB", "ACBBAAA"]);
     assert_eq!(gantt(oracle::srpt(), &jobs(&[(0, 1), (0, 3), (1, 3)])), "ABBBCCC");
+    assert_eq!(gantt(oracle::srpt(), &jobs(&[(0, 4), (3, 2)])), "AAAABB");
 }
 
 #[test]
@@ -53,12 +53,8 @@ fn mlfq_drops_a_job_when_its_allotment_is_used_up() {
     table.levels[0].allotment = 2;
     let jobs = jobs(&[(0, 8), (0, 3)]);
     assert_eq!(gantt(Mlfq::new(table.clone()), &jobs), "ABABAABAAAA");
-    let queue_of_a = |(_, event)| match event {
-        Event::Stopped { job: 0, place, .. } => place.map(|place| place.queue),
-        _ => None,
-    };
-    let queues = events(Mlfq::new(table), &jobs, Machine::default()).into_iter().filter_map(queue_of_a);
-    assert_eq!(Vec::from_iter(queues), [0, 0, 1, 2]);
+    assert_eq!(Mlfq::new(table.clone()).quanta(), Some(vec![1, 2, 4]));
+    assert_eq!(queues(Mlfq::new(table), &jobs, 0), [0, 0, 1, 2]);
 }
 
 #[test]
@@ -77,6 +73,13 @@ fn mlfq_follows_its_io_rules() {
         [under(false, false), under(true, false), under(false, true)],
         ["ABBABBBBA.A", "ABBABABABB", "ABABABABBB"]
     );
+}
+
+#[test]
+fn io_keeps_a_job_in_its_queue_and_does_not_raise_it() {
+    let mut jobs = jobs(&[(0, 4), (0, 6)]);
+    (jobs[0].io_every, jobs[0].io) = (2, 1);
+    assert_eq!(gantt(Mlfq::new(Table { io_stay: true, ..Table::of_quanta([1, 10]) }), &jobs), "ABABBBBBAA");
 }
 
 #[test]

@@ -57,6 +57,15 @@ pub fn gantt(policy: impl Policy<Sees: JobView>, jobs: &[Job]) -> String {
     chart
 }
 
+/// The queue in which a job had each of its turns.
+pub fn queues(policy: impl Policy<Sees: JobView>, jobs: &[Job], chosen: usize) -> Vec<usize> {
+    let queue = |(_, event)| match event {
+        Event::Stopped { job, place, .. } if job == chosen => Some(place.unwrap().queue),
+        _ => None,
+    };
+    events(policy, jobs, Machine::default()).into_iter().filter_map(queue).collect()
+}
+
 /// On one CPU, in whole seconds.
 pub fn finishes(policy: impl Policy<Sees: JobView>, jobs: &[Job]) -> Vec<u64> {
     let outcome = engine::replay(policy, jobs, Machine::default(), Keep::Turnarounds).unwrap();

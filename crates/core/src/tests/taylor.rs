@@ -33,6 +33,11 @@ fn each_weight_favours_its_own_kind_of_job() {
 }
 
 #[test]
+fn a_job_that_is_worth_nothing_is_still_admitted() {
+    assert_eq!(starts(&mut fixed([0.0, 1.0, 0.0]), 10, &[[3, 1, 100, 1]]), [3]);
+}
+
+#[test]
 fn the_printed_value_stalls_at_equal_weights() {
     let (jobs, requests) = batch_jobs(&[[0, 1, 20, 9], [0, 1, 90, 9]]);
     let mut printed = Taylor::new(SCALE, Valuation::Printed, adaptation(Method::Fixed, [1.0 / 3.0; 3]), 1, 100);
