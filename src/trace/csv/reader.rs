@@ -113,7 +113,8 @@ struct Row<'a, 'source> {
 impl<'a> Row<'a, '_> {
     #[inline(always)]
     fn text(&self, column: Column) -> Result<&'a str> {
-        self.layout.slot(column).map_or(Ok(""), |slot| self.table.text(slot.position))
+        let Some(slot) = self.layout.slot(column) else { return Ok("") };
+        self.table.text(slot.position)
     }
 
     fn number<T>(&self, column: Column, parse: impl Fn(&[u8], u64) -> Result<T, Fault>) -> Result<Option<T>> {

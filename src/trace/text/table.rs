@@ -134,7 +134,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, column: usize) -> Result<&str> {
         let text = str::from_utf8(self.cell(column))
             .map_err(|_| self.complaint(column, "is not UTF-8; save the file as UTF-8"))?;
@@ -187,11 +187,11 @@ impl<'a> Table<'a> {
 
     /// Most lines have no quote, and their cells need no parser and no copy.
     fn split_plain_line(&mut self) -> bool {
-        let line = self.reader.get_ref().lines.current();
+        let (line, separator) = (self.reader.get_ref().lines.current(), self.separator);
         self.plain_cells.clear();
         let mut start = 0;
         for (end, &byte) in line.iter().enumerate() {
-            if byte == self.separator {
+            if byte == separator {
                 self.plain_cells.push(start..end);
                 start = end + 1;
             } else if byte == b'"' {
