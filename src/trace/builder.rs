@@ -92,6 +92,11 @@ impl<'a> Builder<'a> {
         self.trace.processors = Some(processors);
     }
 
+    /// See [`Trace::irregular_rows`].
+    pub fn set_irregular_rows(&mut self, rows: Vec<u32>) {
+        self.trace.irregular_rows = rows;
+    }
+
     pub fn ignore_column(&mut self, label: &str) {
         self.trace.ignored_columns.push(label.to_owned());
     }

@@ -58,6 +58,9 @@ pub struct Trace {
     pub processors: Option<u32>,
     /// By row, and only up to the last that has one; `NEVER` where unknown. No forecast may use them.
     pub(crate) waits: Vec<Nanos>,
+    /// The rows, rising, of jobs that may not have held their processors from their recorded start for their run time,
+    /// because they were suspended or the clock changed.
+    pub irregular_rows: Vec<u32>,
 }
 
 impl Trace {

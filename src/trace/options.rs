@@ -10,7 +10,7 @@ pub enum Format {
     #[value(alias = "tsv")]
     Csv,
     Swf,
-    #[value(alias = "slurm")]
+    #[value(aliases = ["slurm", "jobcomp"])]
     Sacct,
     #[value(alias = "parallel")]
     Joblog,
@@ -27,6 +27,9 @@ pub struct ReadOptions {
     /// Which of a CSV's columns holds what, as in run=exec_time:s, arrival=created, program=model, start=… or end=…
     #[arg(long = "column", value_name = "ROLE=NAME[:UNIT]")]
     pub columns: Vec<Mapping>,
+    /// The columns of a file that has no header, as in job,arrival,run:s; for sacct, by Slurm's field names
+    #[arg(long = "columns", value_name = "NAME,…", value_delimiter = ',')]
+    pub column_names: Vec<String>,
     /// Another column that is known on arrival, for the network to learn from; up to 8
     #[arg(long = "feature", value_name = "COLUMN")]
     pub features: Vec<String>,
@@ -49,6 +52,7 @@ impl ReadOptions {
         let features = self.features.iter().filter(|_| !self.features_optional).map(|name| ("--feature", name.clone()));
         let flags = format
             .into_iter()
+            .chain((!self.column_names.is_empty()).then(|| ("--columns", self.column_names.join(","))))
             .chain(columns)
             .chain(features)
             .chain(self.partition.clone().map(|name| ("--partition", name)));

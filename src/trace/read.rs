@@ -40,11 +40,14 @@ pub fn read_from(source: &str, input: impl Read, options: &ReadOptions) -> Resul
     let lines = Lines::new(source, input)?;
     let mut builder = Builder::new(source, options);
     let is_mapped = !options.columns.is_empty() && !sacct::is_untouched(lines.head());
-    let told = options.format.or((is_mapped || csv::has_own_header(lines.head())).then_some(Format::Csv));
+    let by_names = (!options.column_names.is_empty())
+        .then(|| if sacct::are_field_names(&options.column_names) { Format::Sacct } else { Format::Csv });
+    let told = options.format.or(by_names).or((is_mapped || csv::has_own_header(lines.head())).then_some(Format::Csv));
     let is_it = |reader: &&Reader| told.map_or_else(|| (reader.recognises)(lines.head()), |told| told == reader.format);
     let reader = READERS.iter().find(is_it).unwrap_or(&READERS[READERS.len() - 1]);
     for (flag, given, formats) in [
         ("--column", !options.columns.is_empty(), &[Format::Csv][..]),
+        ("--columns", !options.column_names.is_empty(), &[Format::Csv, Format::Sacct]),
         ("--feature", !options.features.is_empty() && !options.features_optional, &[Format::Csv, Format::Sacct]),
         ("--partition", options.partition.is_some(), &[Format::Sacct, Format::Swf]),
     ] {

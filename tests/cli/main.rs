@@ -16,4 +16,5 @@ mod reports;
 mod run;
 mod support;
 mod sweep;
+mod system_logs;
 mod traces;

@@ -107,3 +107,8 @@ pub fn learnable_log(jobs: usize) -> String {
 pub fn read_shared(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(name)).unwrap()
 }
+
+/// A file of `tests/samples`, as `convert` writes it.
+pub fn converted(sample: &str) -> String {
+    Scratch::new().ok(&format!("convert {}", project(&format!("tests/samples/{sample}"))))
+}

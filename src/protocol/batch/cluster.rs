@@ -50,7 +50,7 @@ fn amount(declared: &Declared, resource: Resource) -> Option<u64> {
 /// The most that was held at once in the recorded schedule.
 fn peak_use(trace: &Trace, need: impl Fn(&Job) -> Option<u64>) -> Option<u64> {
     let mut changes = BTreeMap::<Nanos, i128>::new();
-    for job in &trace.jobs {
+    for job in trace.jobs.iter().filter(|job| trace.irregular_rows.binary_search(&job.known.row).is_err()) {
         if let Some((wait, need)) = trace.recorded_wait(job).zip(need(job)) {
             let start = job.arrival.saturating_add(wait);
             *changes.entry(start).or_default() += i128::from(need);

@@ -73,3 +73,9 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn is_untouched(head: &[u8]) -> bool {
     find_header(head, false).is_some_and(|(_, shape)| shape.is_saccts_own())
 }
+
+/// Whether `--columns` names Slurm's fields.
+pub fn are_field_names(names: &[String]) -> bool {
+    let has = |among: &[&str]| names.iter().any(|name| among.contains(&name.trim().to_lowercase().as_str()));
+    has(&["jobid", "jobidraw"]) && has(&["elapsed", "elapsedraw", "end"])
+}

@@ -5,5 +5,5 @@ mod header;
 mod reader;
 mod rows;
 
-pub use header::{is_untouched, recognises};
+pub use header::{are_field_names, is_untouched, recognises};
 pub use reader::read;
