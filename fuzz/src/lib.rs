@@ -84,5 +84,5 @@ pub fn settings(data: &[u8]) {
         text.parse().map(|mapping| ReadOptions { columns: vec![mapping], ..ReadOptions::default() }),
         time::parse(&text),
     );
-    _ = (trace::command_line::CommandLine::parse(&text), trace::commands::read_from("input", data));
+    _ = (trace::command_line::CommandLine::parse(&text), trace::commands::reader::read_from("input", data));
 }

@@ -19,6 +19,7 @@ use crate::profile::{History, Row};
 use crate::protocol::experiment::Setup;
 use crate::report::count;
 use crate::trace::commands;
+use crate::trace::commands::Commands;
 use crate::train::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};
 use crate::{catalog, report, saved};
 
@@ -68,7 +69,7 @@ pub fn run(args: &Args) -> Result<()> {
         misuse!("standard output is the jobs'; give --history and --jobs-out a file");
     }
     args.history.iter().try_for_each(|path| flags::check_output(path, inputs()))?;
-    let (source, commands) = commands::read(&args.file)?;
+    let Commands { source, commands, mut warnings } = commands::read(&args.file)?;
     let (mut history, earlier) = args.history.as_deref().map(History::open).transpose()?.unzip();
     args.jobs_out.iter().try_for_each(|path| flags::check_output(path, inputs().chain(&args.history)))?;
     let list = CommandList::new(&source, &commands, earlier.flatten());
@@ -92,7 +93,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let experiment = list.experiment(setup, model.as_ref())?;
     let (fitted, stands_in) = fit_policy(&spec, &experiment)?;
-    let mut warnings = Vec::from_iter(stands_in.then(|| {
+    warnings.extend(stands_in.then(|| {
         format!("{} has no history to learn from, so this run is a plain MLFQ; --history FILE keeps one", spec.label)
     }));
     if learns && args.model.is_none() && list.is_worth_training() && !CAN_FIT_WEIGHTS {

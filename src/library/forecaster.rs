@@ -148,7 +148,7 @@ impl Forecast {
         self.conditional().map_or_else(|| self.mixture.outlasts(log_time), |given| given.outlasts(log_time)).into()
     }
 
-    fn conditional(&self) -> Option<Conditional> {
-        (!self.elapsed.is_zero()).then(|| Conditional::new(self.mixture, from_duration(self.elapsed)))
+    fn conditional(&self) -> Option<Conditional<'_, Mixture>> {
+        (!self.elapsed.is_zero()).then(|| Conditional::new(&self.mixture, from_duration(self.elapsed)))
     }
 }

@@ -30,7 +30,13 @@ pub fn text(trace: &Trace) -> String {
     facts.extend(counts.into_iter().filter(|&(_, count)| count > 0).map(|(name, count)| (name, count.to_string())));
     facts.extend(trace.skipped.iter().map(|(reason, rows)| ("Skipped", format!("{rows} ({reason})"))));
     facts.extend(trace.processors.map(|processors| ("Processors", processors.to_string())));
-    facts.extend(trace.doubts.iter().map(|doubt| ("Assumed", doubt.clone())));
+    facts.extend(
+        trace
+            .doubts
+            .iter()
+            .chain(trace.bare_times.iter().map(|bare| &bare.note))
+            .map(|doubt| ("Assumed", doubt.clone())),
+    );
     if !trace.ignored_columns.is_empty() {
         facts.push(("Columns not read", trace.ignored_columns.join(", ")));
     }
@@ -65,6 +71,8 @@ pub fn json(trace: &Trace) -> Value {
         "run_quantiles": quantiles,
         "users": summary.users,
         "ignored_columns": trace.ignored_columns,
+        "warnings": trace.doubts_with_source(),
+        "assumed_unit": trace.unit_note(),
         "programs": summary.programs.iter().map(program).collect::<Vec<_>>(),
     })
 }
@@ -134,7 +142,7 @@ mod tests {
         let trace = trace("arrival_s,run_s,program,user,note\n10,1,a,u,\n12,2,a,v,\n14,0,c,w,\n20,5,b,u,\n42,8,,,\n");
         let expected = json!({
             "format": 1, "kind": "trace", "jobs": 4, "total_run_s": 16.0, "skipped": {"no run time": 1},
-            "span_s": 32.0, "offered_load": 0.5, "users": 2, "ignored_columns": ["note"],
+            "span_s": 32.0, "offered_load": 0.5, "users": 2, "ignored_columns": ["note"], "warnings": [], "assumed_unit": null,
             "run_quantiles": {"min_s": 1.0, "p10_s": 1.0, "median_s": 2.0, "p90_s": 8.0, "p99_s": 8.0, "max_s": 8.0},
             "programs": [
                 {"program": "b", "jobs": 1, "total_run_s": 5.0},

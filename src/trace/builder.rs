@@ -6,7 +6,7 @@ use turnaround_core::error::{Result, fail};
 use turnaround_core::job::{Arrival, Declared, MOST_FEATURES};
 use turnaround_core::time::{NEVER, Nanos};
 
-use super::jobs::Trace;
+use super::jobs::{BareTimes, Trace};
 use super::limits::{DESCRIPTION_BYTES, JOBS};
 use super::options::ReadOptions;
 use super::text::lines::Place;
@@ -95,6 +95,16 @@ impl<'a> Builder<'a> {
     /// See [`Trace::irregular_rows`].
     pub fn set_irregular_rows(&mut self, rows: Vec<u32>) {
         self.trace.irregular_rows = rows;
+    }
+
+    pub fn set_bare_times(&mut self, bare_times: BareTimes) {
+        self.trace.bare_times = Some(bare_times);
+    }
+
+    /// Of the job that was pushed last.
+    pub fn set_elapsed(&mut self, elapsed: Nanos) {
+        self.trace.elapsed.resize(self.trace.jobs.len() - 1, 0);
+        self.trace.elapsed.push(elapsed);
     }
 
     pub fn ignore_column(&mut self, label: &str) {

@@ -51,6 +51,9 @@ const HEADINGS: [(Column, &str, &[&str]); Column::COUNT] = [
     (Column::RecordedWait, "recorded_wait_ms", &["recordedwait"]),
 ];
 
+/// The heading under which each row repeats the size of the machine.
+pub const MACHINE_PROCESSORS: &str = "machine_processors";
+
 impl Column {
     pub const COUNT: usize = Self::RecordedWait as usize + 1;
 
@@ -65,6 +68,28 @@ impl Column {
     /// Spelled as [`Heading::name`] is.
     pub(super) fn names(self) -> &'static [&'static str] {
         HEADINGS[self as usize].2
+    }
+
+    /// Read only if the table has none of [`Self::names`].
+    #[rustfmt::skip]
+    pub(super) fn rarer_names(self) -> &'static [&'static str] {
+        match self {
+            Self::Arrival => &[
+                "arrive", "arrives", "arrived", "arrivetime", "arrivedat", "arrivals", "arrivaltimes", "arr", "arrtime",
+                "timeofarrival", "submitted", "submittedat", "submission", "submissiontime", "releasetime",
+            ],
+            Self::Run => &[
+                "duration", "exectime", "execution", "executiontime", "cputime", "service", "processingtime", "runningtime",
+                "bursttimes", "burstlength", "burstduration", "joblength",
+            ],
+            Self::Priority => &["prio", "pri"],
+            _ => &[],
+        }
+    }
+
+    /// As `--column` spells it.
+    pub(super) fn role(self) -> &'static str {
+        self.heading().trim_end_matches("_ms")
     }
 
     pub(super) fn headed(heading: &Heading) -> Option<Self> {

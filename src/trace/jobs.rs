@@ -36,6 +36,14 @@ impl Names {
     }
 }
 
+/// Times that name no unit, in a file that does not speak against milliseconds.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BareTimes {
+    pub note: String,
+    /// A small table with no unit anywhere, whose results are best printed without one.
+    pub is_exercise: bool,
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Trace {
     /// The file's name, for messages.
@@ -54,6 +62,9 @@ pub struct Trace {
     pub flags: Vec<String>,
     /// What the reader had to assume.
     pub doubts: Vec<String>,
+    pub bare_times: Option<BareTimes>,
+    /// By row, and only up to the last that has one: how long a job that has not ended has run.
+    pub(crate) elapsed: Vec<Nanos>,
     /// Of the machine, if the file says.
     pub processors: Option<u32>,
     /// By row, and only up to the last that has one; `NEVER` where unknown. No forecast may use them.
@@ -72,7 +83,22 @@ impl Trace {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        self.skipped_rows().iter().chain(&self.doubts).map(|warning| format!("{}: {warning}", self.source)).collect()
+        let skipped = self.skipped_rows().map(|skipped| format!("{}: {skipped}", self.source));
+        skipped.into_iter().chain(self.doubts_with_source()).collect()
+    }
+
+    pub fn doubts_with_source(&self) -> Vec<String> {
+        self.doubts.iter().map(|doubt| format!("{}: {doubt}", self.source)).collect()
+    }
+
+    /// The file and its flags, for a command that reads it again.
+    pub fn as_arguments(&self) -> String {
+        let path = match self.source.as_str() {
+            "standard input" => "-".to_owned(),
+            path if path.starts_with('-') => format!("./{path}"),
+            path => path.to_owned(),
+        };
+        shlex::try_join([&path].into_iter().chain(&self.flags).map(String::as_str)).unwrap_or_default()
     }
 
     pub fn declared_by(&self, job: &Job) -> &Declared {
@@ -82,6 +108,18 @@ impl Trace {
     /// How long the job waited on the machine that the log is from.
     pub fn recorded_wait(&self, job: &Job) -> Option<Nanos> {
         self.waits.get(job.known.row as usize).copied().filter(|&wait| wait != NEVER)
+    }
+
+    pub fn elapsed(&self, job: &Job) -> Nanos {
+        self.elapsed.get(job.known.row as usize).copied().unwrap_or(0)
+    }
+
+    pub fn is_exercise(&self) -> bool {
+        self.bare_times.as_ref().is_some_and(|bare| bare.is_exercise)
+    }
+
+    pub fn unit_note(&self) -> Option<String> {
+        self.bare_times.as_ref().map(|bare| format!("{}: {}", self.source, bare.note))
     }
 
     /// The length of a list by row. It is the number of jobs, unless some have been taken out.

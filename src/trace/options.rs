@@ -7,7 +7,7 @@ use super::text::heading::Heading;
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
-    #[value(alias = "tsv")]
+    #[value(aliases = ["tsv", "jsonl", "ndjson", "markdown"])]
     Csv,
     Swf,
     #[value(aliases = ["slurm", "jobcomp"])]
@@ -28,7 +28,7 @@ pub struct ReadOptions {
     #[arg(long = "column", value_name = "ROLE=NAME[:UNIT]")]
     pub columns: Vec<Mapping>,
     /// The columns of a file that has no header, as in job,arrival,run:s; for sacct, by Slurm's field names
-    #[arg(long = "columns", value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(long = "columns", value_name = "NAME,…", value_delimiter = ',', allow_hyphen_values = true)]
     pub column_names: Vec<String>,
     /// Another column that is known on arrival, for the network to learn from; up to 8
     #[arg(long = "feature", value_name = "COLUMN")]
@@ -65,6 +65,22 @@ pub enum Role {
     Own(Column),
     Start,
     End,
+    /// How long a job that has not ended has run.
+    Elapsed,
+}
+
+impl Role {
+    /// The flag that gives it to the column `label`, ready for a shell.
+    pub fn flag(self, label: &str, unit: Option<&str>) -> String {
+        let role = match self {
+            Self::Own(column) => column.role(),
+            Self::Start => "start",
+            Self::End => "end",
+            Self::Elapsed => "elapsed",
+        };
+        let value = format!("{label}{}", unit.map_or(String::new(), |unit| format!(":{unit}")));
+        format!("--column {role}={}", shlex::try_quote(&value).unwrap_or_default())
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -87,10 +103,11 @@ impl std::str::FromStr for Mapping {
         let role = match (named.name.as_str(), Column::headed(&named)) {
             ("start", _) => Role::Start,
             ("end", _) => Role::End,
+            ("elapsed", _) => Role::Elapsed,
             (_, Some(column)) => Role::Own(column),
             (_, None) => {
-                let roles = Vec::from_iter(Column::all().map(|column| column.heading().trim_end_matches("_ms")));
-                misuse!("there is no role `{role}`; the roles are start, end, {}", roles.join(", "))
+                let roles = Vec::from_iter(Column::all().map(Column::role));
+                misuse!("there is no role `{role}`; the roles are start, end, elapsed, {}", roles.join(", "))
             }
         };
         let (bare, suffix) =

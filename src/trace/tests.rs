@@ -219,6 +219,7 @@ fn random_trace(rng: &mut StdRng) -> Trace {
     let mut trace = Trace { features: vec!["colour".to_owned()], ..Trace::default() };
     for row in 0..rng.random_range(1..5) {
         let [text_size, data, rodata, bss, size, arrival, run, io_every, io] = [(); 9].map(|()| count(rng));
+        let requested = rng.random_bool(0.5).then(|| count(rng));
         trace.declared.push(Declared {
             features: [text(rng)].into(),
             program: text(rng),
@@ -228,7 +229,8 @@ fn random_trace(rng: &mut StdRng) -> Trace {
             sections: Sections { text: text_size, data, rodata, bss, size },
             priority: real(rng).map(|value| 20.0 - value),
             storage: real(rng),
-            requested: rng.random_bool(0.5).then(|| count(rng)),
+            requested,
+            unlimited: requested.is_none() && rng.random(),
             width: rng.random_bool(0.5).then(|| count(rng) as u32),
         });
         trace.names.push(&text(rng));

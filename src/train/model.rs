@@ -11,7 +11,7 @@ use turnaround_core::forecast::history::State;
 use turnaround_core::forecast::memory::{FeatureConfig, Memory};
 use turnaround_core::forecast::network::Network;
 use turnaround_core::forecast::{
-    Declares, Description, Distribution, Extra, Forecaster, Guard, Model, Omitted, Quantiles, log_seconds,
+    Declares, Description, Distribution, Extra, Forecaster, Guard, Model, Names, Omitted, Quantiles, log_seconds,
 };
 use turnaround_core::random::Random;
 use turnaround_core::time::from_seconds;
@@ -53,7 +53,7 @@ pub fn run_times(jobs: &[Job]) -> Quantiles {
 pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &ProgressBar) -> Result<Model> {
     if all_jobs.len() < LEAST_JOBS {
         return Err(Error::Refused(format!(
-            "training needs at least {LEAST_JOBS} jobs, and there are {}",
+            "training needs at least {LEAST_JOBS} jobs, and has only {}",
             all_jobs.len()
         )));
     }
@@ -109,6 +109,7 @@ pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &
             stale_interval: [stale_interval[0].min(interval[0]), stale_interval[1].max(interval[1])],
             advantage,
             validation_losses,
+            names: Names::of(all_jobs.iter().rev().map(|job| trace.declared_by(job))),
         },
         sample: examples.validation.iter().take(SAMPLE).map(|example| example.forecast(&network, &states)).collect(),
         network: latest,

@@ -36,6 +36,8 @@ pub struct Declared {
     /// Memory in KiB. A Pro-log's is measured, so no forecast may use it.
     pub storage: Option<f64>,
     pub requested: Option<Nanos>,
+    /// It is known to have no time limit of its own, as opposed to one that was not recorded.
+    pub unlimited: bool,
     /// Processors.
     pub width: Option<u32>,
     /// The values of the columns that the user chose as features.
@@ -63,4 +65,10 @@ pub fn put<T>(by_slot: &mut Vec<T>, slot: Slot, value: T) {
         Some(place) => *place = value,
         None => by_slot.push(value),
     }
+}
+
+/// As [`put`], where the indices need not start at 0. Those that are passed over are never read.
+pub fn put_beyond<T: Copy>(by_index: &mut Vec<T>, index: usize, value: T) {
+    by_index.resize(by_index.len().max(index + 1), value);
+    by_index[index] = value;
 }

@@ -1,9 +1,9 @@
 //! Which of a CSV's columns holds what.
 
-use turnaround_core::error::Result;
+use turnaround_core::error::{Error, Result};
 
 use crate::trace::builder::Builder;
-use crate::trace::columns::{Column, FEATURE_PREFIX};
+use crate::trace::columns::{Column, FEATURE_PREFIX, MACHINE_PROCESSORS};
 use crate::trace::options::{Mapping, Role};
 use crate::trace::text::heading::Heading;
 use crate::trace::text::table::Table;
@@ -15,7 +15,7 @@ pub const KIB: u64 = 1 << 10;
 pub struct Slot {
     pub position: usize,
     pub unit: u64,
-    /// The user mapped it, and nothing says what its unit is.
+    /// Neither its heading nor a flag names the unit.
     pub is_bare: bool,
 }
 
@@ -23,42 +23,60 @@ pub struct Layout {
     own: [Option<Slot>; Column::COUNT],
     pub start: Option<Slot>,
     pub end: Option<Slot>,
+    pub elapsed: Option<Slot>,
+    pub machine_processors: Option<usize>,
     pub features: Vec<Option<usize>>,
+    /// The positions of the columns that have a heading, and are not read.
+    pub unread: Vec<usize>,
 }
 
 impl Layout {
     pub fn of(table: &Table, builder: &mut Builder) -> Result<Self> {
         let (options, headings) = (builder.options, table.headings());
+        let is_taken = |heading: &Heading| options.columns.iter().any(|mapping| mapping.heading.is(heading));
         let mapped = |role: Role| {
-            options
-                .columns
-                .iter()
-                .rfind(|mapping| mapping.role == role)
-                .map(|mapping| place_mapped(table, mapping))
-                .transpose()
+            let mapping = options.columns.iter().rfind(|mapping| mapping.role == role);
+            mapping.map(|mapping| place_mapped(table, mapping)).transpose()
         };
+        let time = |role: Role, names: &[&str], goes_by_name: bool| match mapped(role)? {
+            None if goes_by_name => find(table, Column::Run, names, is_taken),
+            slot => Ok(slot),
+        };
+        let are_named = !options.column_names.is_empty();
         let mut layout = Self {
             own: [None; Column::COUNT],
-            start: mapped(Role::Start)?,
-            end: mapped(Role::End)?,
+            start: time(Role::Start, &["start"], are_named)?,
+            end: time(Role::End, &["end"], are_named)?,
+            elapsed: time(Role::Elapsed, &["elapsed", "elapsedtime"], options.run_times_optional)?,
+            machine_processors: headings
+                .iter()
+                .position(|heading| heading.is(&Heading::parse(MACHINE_PROCESSORS.as_bytes()))),
             features: Vec::new(),
+            unread: Vec::new(),
         };
         if layout.end.is_some() && layout.start.is_none() {
             return Err(table.missing("--column end=… needs --column start=… too"));
         }
-        let is_taken = |heading: &Heading| options.columns.iter().any(|mapping| mapping.heading.is(heading));
+        let is_feature =
+            |heading: &Heading| options.features.iter().any(|name| Heading::parse(name.as_bytes()).is(heading));
         for column in Column::all() {
             layout.own[column as usize] = match mapped(Role::Own(column))? {
                 None if column == Column::Run && layout.end.is_some() => None,
-                None => find(table, column, is_taken)?,
+                // A rarer name that is in doubt is left unread, and gets a warning.
+                None => find(table, column, column.names(), is_taken)?.or_else(|| {
+                    find(table, column, column.rarer_names(), |heading| is_taken(heading) || is_feature(heading))
+                        .ok()?
+                }),
                 slot => slot,
             };
         }
         if layout.slot(Column::Run).or(layout.end).is_none() && !options.run_times_optional {
-            return Err(table.missing(
-                "no run-time column, such as `run_ms` or `Burst Time`; name yours with --column run=NAME:s (or another \
-                 unit), or with --column start=NAME --column end=NAME",
-            ));
+            return Err(no_header(table).unwrap_or_else(|| {
+                table.missing(
+                    "no run-time column, such as `run_ms` or `Burst Time`; name yours with --column run=NAME:s (or \
+                     another unit), or with --column start=NAME --column end=NAME",
+                )
+            }));
         }
 
         let stored = headings.iter().filter_map(|heading| heading.label.strip_prefix(FEATURE_PREFIX));
@@ -76,18 +94,16 @@ impl Layout {
         };
         layout.features = builder.choose_features(&names, place, &outcome).map_err(|what| table.missing(&what))?;
 
-        let read =
-            Vec::from_iter(layout.slots().map(|slot| slot.position).chain(layout.features.iter().flatten().copied()));
+        let others = layout.features.iter().chain([&layout.machine_processors]).flatten().copied();
+        let read = Vec::from_iter(layout.slots().map(|(_, slot)| slot.position).chain(others));
         if read.is_empty() {
-            return Err(table.missing("no known column, such as `job`, `program` or `input_size`"));
+            let unknown = || table.missing("no known column, such as `job`, `program` or `input_size`");
+            return Err(no_header(table).unwrap_or_else(unknown));
         }
-        for (_, heading) in headings
-            .iter()
-            .enumerate()
-            .filter(|(position, heading)| !heading.label.is_empty() && !read.contains(position))
-        {
-            builder.ignore_column(&heading.label);
-        }
+        let is_unread =
+            |&position: &usize| !read.contains(&position) && !["", "-"].contains(&&*headings[position].label);
+        layout.unread = (0..headings.len()).filter(is_unread).collect();
+        layout.unread.iter().for_each(|&position| builder.ignore_column(&headings[position].label));
         Ok(layout)
     }
 
@@ -96,9 +112,32 @@ impl Layout {
         self.own[column as usize]
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.own.into_iter().chain([self.start, self.end]).flatten()
+    pub fn slots(&self) -> impl Iterator<Item = (Role, Slot)> {
+        let others = [(Role::Start, self.start), (Role::End, self.end), (Role::Elapsed, self.elapsed)];
+        Column::all().map(Role::Own).zip(self.own).chain(others).filter_map(|(role, slot)| Some((role, slot?)))
     }
+}
+
+/// If what stands in for the header is a row of numbers.
+fn no_header(table: &Table) -> Option<Error> {
+    let labels = table.headings().iter().filter(|heading| !heading.label.is_empty());
+    let numbers = Vec::from_iter(labels.map(|heading| heading.label.starts_with(|first: char| first.is_ascii_digit())));
+    let usual: &[&str] = match numbers[..] {
+        [true] => &["run"],
+        [true, true] => &["arrival", "run"],
+        [false, true] | [_, true, false, ..] => &["job", "run"],
+        [_, true, true, ..] => &["job", "arrival", "run"],
+        _ if numbers.contains(&true) => &[],
+        _ => return None,
+    };
+    let mut names = Vec::from_iter(usual.iter().copied().chain(std::iter::repeat("-")).take(numbers.len()));
+    if usual.is_empty() {
+        names[numbers.iter().rposition(|&is_number| is_number)?] = "run";
+    }
+    Some(table.place().error(format_args!(
+        "the table has no header; name its columns in their order, as in --columns {}",
+        names.join(",")
+    )))
 }
 
 fn place_mapped(table: &Table, mapping: &Mapping) -> Result<Slot> {
@@ -112,18 +151,24 @@ fn place_mapped(table: &Table, mapping: &Mapping) -> Result<Slot> {
         ..heading.clone()
     };
     let column = if let Role::Own(column) = mapping.role { column } else { Column::Arrival };
-    Ok(Slot { is_bare: heading.unit.is_empty() && column.is_time(), ..slot(table, column, position, &heading)? })
+    slot(table, column, position, &heading)
 }
 
-fn find(table: &Table, column: Column, is_taken: impl Fn(&Heading) -> bool + Copy) -> Result<Option<Slot>> {
+fn find(
+    table: &Table,
+    column: Column,
+    names: &[&str],
+    is_taken: impl Fn(&Heading) -> bool + Copy,
+) -> Result<Option<Slot>> {
     let named = |name| {
         table.headings().iter().enumerate().filter(move |(_, heading)| heading.name == name && !is_taken(heading))
     };
-    let mut found = column.names().iter().copied().flat_map(named);
+    let mut found = names.iter().copied().flat_map(named);
     let Some((position, heading)) = found.next() else { return Ok(None) };
     // A table may well have a job's number and its name; two run times are a real doubt.
     if let Some((_, rival)) = found.next().filter(|_| column != Column::Job) {
-        let (one, other, meant) = (&heading.label, &rival.label, column.heading());
+        let (one, other) = (&heading.label, &rival.label);
+        let meant = if names == column.names() { column.heading() } else { names[0] };
         return Err(table.place().error(format_args!(
             "both `{one}` and `{other}` stand for `{meant}`; rename one, or choose with --column"
         )));
@@ -145,5 +190,5 @@ fn slot(table: &Table, column: Column, position: usize, heading: &Heading) -> Re
         _ => (Some(1), ""),
     };
     let unknown = || table.place().error(format_args!("column `{}` has an unknown unit; use {known}", heading.label));
-    Ok(Slot { position, unit: unit.ok_or_else(unknown)?, is_bare: false })
+    Ok(Slot { position, unit: unit.ok_or_else(unknown)?, is_bare: heading.unit.is_empty() })
 }

@@ -1,7 +1,10 @@
-//! The product's CSV, which also covers Pro-logs and textbook tables.
+//! Tables of jobs: the product's CSV, Pro-logs, textbook tables and JSON lines.
 
+mod bare_units;
 mod layout;
 mod reader;
+mod row;
+mod unread;
 mod writer;
 
 pub use reader::{has_own_header, read};

@@ -8,7 +8,7 @@ use turnaround_core::engine::Job;
 use turnaround_core::job::Declared;
 use turnaround_core::time::{MILLISECOND, Nanos};
 
-use crate::trace::columns::{Column, FEATURE_PREFIX};
+use crate::trace::columns::{Column, FEATURE_PREFIX, MACHINE_PROCESSORS};
 use crate::trace::jobs::Trace;
 use crate::trace::text::table::as_text;
 
@@ -28,7 +28,9 @@ pub fn used_columns(trace: &Trace, jobs: &[Job]) -> Vec<Column> {
 }
 
 pub fn write_csv(out: &mut dyn Write, trace: &Trace, jobs: &[Job]) -> io::Result<()> {
-    let mut writer = CsvWriter::new(out, &used_columns(trace, jobs), &trace.features)?;
+    let columns = used_columns(trace, jobs);
+    let processors = trace.processors.filter(|_| columns.contains(&Column::Width));
+    let mut writer = CsvWriter::on_machine(out, &columns, &trace.features, processors)?;
     for job in jobs {
         writer.write(&trace.name_of(job), job, trace.declared_by(job), trace.recorded_wait(job))?;
     }
@@ -39,6 +41,7 @@ pub fn write_csv(out: &mut dyn Write, trace: &Trace, jobs: &[Job]) -> io::Result
 pub struct CsvWriter<W: Write> {
     out: csv::Writer<W>,
     columns: Vec<Column>,
+    machine_processors: Option<String>,
     row: ByteRecord,
     cell: Vec<u8>,
 }
@@ -46,10 +49,16 @@ pub struct CsvWriter<W: Write> {
 impl<W: Write> CsvWriter<W> {
     /// Writes the header.
     pub fn new(out: W, columns: &[Column], features: &[String]) -> io::Result<Self> {
+        Self::on_machine(out, columns, features, None)
+    }
+
+    fn on_machine(out: W, columns: &[Column], features: &[String], processors: Option<u32>) -> io::Result<Self> {
         let mut out = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
         let features = features.iter().map(|name| format!("{FEATURE_PREFIX}{name}"));
-        out.write_record(columns.iter().map(|column| column.heading().to_owned()).chain(features)).map_err(io_cause)?;
-        Ok(Self { out, columns: columns.to_vec(), row: ByteRecord::new(), cell: Vec::new() })
+        let headings = columns.iter().map(|column| column.heading().to_owned()).chain(features);
+        out.write_record(headings.chain(processors.map(|_| MACHINE_PROCESSORS.to_owned()))).map_err(io_cause)?;
+        let machine_processors = processors.map(|processors| processors.to_string());
+        Ok(Self { out, columns: columns.to_vec(), machine_processors, row: ByteRecord::new(), cell: Vec::new() })
     }
 
     /// An empty `name` stands for the number of the job's row, from 1.
@@ -61,6 +70,7 @@ impl<W: Write> CsvWriter<W> {
             self.row.push_field(&self.cell);
         }
         declared.features.iter().for_each(|value| self.row.push_field(as_text(value).as_bytes()));
+        self.machine_processors.iter().for_each(|processors| self.row.push_field(processors.as_bytes()));
         self.out.write_byte_record(&self.row).map_err(io_cause)
     }
 
@@ -111,6 +121,7 @@ impl<'a> Value<'a> {
             Column::IoEvery => Self::Time(job.io_every),
             Column::Io => Self::Time(job.io),
             Column::Storage => real(declared.storage),
+            Column::Requested if declared.unlimited => Self::Text("inf"),
             Column::Requested => declared.requested.map_or(Self::Unknown, Self::KnownTime),
             Column::RecordedWait => wait.map_or(Self::Unknown, Self::KnownTime),
             Column::Width => declared.width.map_or(Self::Unknown, |width| Self::KnownCount(width.into())),

@@ -11,8 +11,8 @@ use super::columns::Column;
 use super::jobs::Trace;
 use super::text::heading::Heading;
 use super::text::lines::{INCOMPLETE_LAST_LINE, Lines, shown};
-use super::text::table::Table;
-use super::text::{number, unpack};
+use super::text::table::{ABOVE_HEADER, Remarks, Table};
+use super::text::unpack;
 
 const ESTIMATES: [&str; 10] = [
     "estimate",
@@ -36,6 +36,8 @@ pub struct External {
     pub unmatched: usize,
     /// The forecasts are the true run times, so whatever uses them is an oracle.
     pub knows_truth: bool,
+    /// What the reader had to assume.
+    pub doubts: Vec<String>,
 }
 
 /// `p10`, `q90` and `p05` name a percentile, and an estimate counts as the 50th.
@@ -90,10 +92,15 @@ pub fn read_from(source: &str, input: impl std::io::Read, trace: &Trace) -> Resu
         rows.entry(trace.name_of(job)).and_modify(|row| *row = None).or_insert(Some(job.known.row as usize));
     }
     let (mut by_row, mut unmatched) = (vec![None; trace.rows()], 0);
+    let mut bare_column = None;
     while table.advance()? {
         let mut given = Vec::new();
         for &(share, position, unit) in &columns {
-            let time = table.number(position, |cell| number::scaled(cell, unit))?;
+            let time = table.time(position, unit)?;
+            if table.headings()[position].unit.is_empty() && table.cell(position).last().is_some_and(u8::is_ascii_digit)
+            {
+                bare_column.get_or_insert(position);
+            }
             given.extend(time.map(|time| (share, log_seconds(time))));
         }
         let complaint = |what: &str| table.place().error(format_args!("job `{}` {what}", shown(table.cell(job))));
@@ -110,16 +117,26 @@ pub fn read_from(source: &str, input: impl std::io::Read, trace: &Trace) -> Resu
             Some(&Some(row)) => by_row[row] = Some(Forecast::Quantiles(forecast)),
         }
     }
-    unmatched += table.finish()?.get(INCOMPLETE_LAST_LINE).map_or(0, |&rows| rows as usize);
+    let bare_label = bare_column.map(|position| table.headings()[position].label.clone());
+    let Remarks { skipped, mut doubts } = table.finish()?;
+    unmatched +=
+        [INCOMPLETE_LAST_LINE, ABOVE_HEADER].iter().filter_map(|reason| skipped.get(reason)).sum::<u64>() as usize;
+    doubts.extend(bare_label.map(|label| {
+        format!("`{label}` names no unit, so it is read as milliseconds; for seconds, head it `{label}_s`")
+    }));
     let misses = trace.jobs.iter().filter_map(|job| {
-        Some((by_row[job.known.row as usize].as_ref()?.log_quantile(0.5) - log_seconds(job.run)).abs())
+        let median = by_row[job.known.row as usize].as_ref()?.log_quantile(0.5);
+        // As `batch` sees the job, too.
+        let held = job.run.saturating_add(job.io_count().saturating_mul(job.io));
+        let truths = [job.run, held, held.min(trace.declared_by(job).requested.unwrap_or(held))];
+        truths.into_iter().map(|truth| (median - log_seconds(truth)).abs()).reduce(f32::min)
     });
     let (matched, exact) = misses.fold((0, 0), |(all, exact), miss| (all + 1, exact + usize::from(miss < 1e-3)));
     if matched == 0 {
         fail!("{source} has no forecast for a job of {}; `convert --split` writes the jobs' names", trace.source);
     }
     let (has_quantiles, knows_truth) = (columns.len() > 1, exact * 100 >= matched * 99);
-    Ok(External { source: source.to_owned(), by_row: by_row.into(), has_quantiles, unmatched, knows_truth })
+    Ok(External { source: source.to_owned(), by_row: by_row.into(), has_quantiles, unmatched, knows_truth, doubts })
 }
 
 impl External {

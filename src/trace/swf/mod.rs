@@ -148,10 +148,12 @@ impl<'a> Record<'a> {
     fn declared(&self) -> Result<Declared> {
         let width = self.number(self.width_field(), number::whole::<u32>)?.filter(|&width| width > 0);
         let memory = self.number(MEMORY, number::amount)?.filter(|&memory| memory > 0.0);
+        let unlimited = number::means_no_limit(self.raw(REQUESTED));
         Ok(Declared {
             program: self.text(APPLICATION)?.to_owned(),
             user: self.text(USER)?.to_owned(),
-            requested: self.time(REQUESTED)?.filter(|&time| time > 0),
+            requested: if unlimited { None } else { self.time(REQUESTED)?.filter(|&time| time > 0) },
+            unlimited,
             storage: memory.map(|each| each * f64::from(width.unwrap_or(1))).filter(|total| total.is_finite()),
             width,
             ..Declared::default()

@@ -21,6 +21,25 @@ fn look_up(units: &[(u64, &[&str])], word: &str) -> Option<u64> {
     units.iter().find(|(_, spellings)| spellings.contains(&word)).map(|&(size, _)| size)
 }
 
+/// From a lower-case word to the nanoseconds or bytes in that unit.
+pub type UnitOf = fn(&str) -> Option<u64>;
+
+pub fn time_unit(word: &str) -> Option<Nanos> {
+    look_up(&TIME_UNITS, word)
+}
+
+/// Also the bare `K`, `M` and `G` of a cell such as `512M`.
+pub fn size_unit(word: &str) -> Option<u64> {
+    look_up(&SIZE_UNITS, word).or_else(|| look_up(&SIZE_UNITS, &format!("{word}b")))
+}
+
+/// The number in `5ms` or `4 GiB`, and the size of its unit.
+pub fn split_unit(cell: &[u8], unit_of: UnitOf) -> Option<(&[u8], u64)> {
+    let (number, unit) = cell.split_at(cell.iter().rposition(u8::is_ascii_digit)? + 1);
+    let unit = Some(unit.trim_ascii()).filter(|unit| !unit.is_empty())?;
+    Some((number, unit_of(&str::from_utf8(unit).ok()?.to_lowercase())?))
+}
+
 #[derive(Debug, Clone)]
 pub struct Heading {
     /// As the file spells it, for messages.
@@ -55,7 +74,7 @@ impl Heading {
 
     /// The nanoseconds in one unit. A bare heading is in milliseconds.
     pub fn time_unit(&self) -> Option<Nanos> {
-        if self.unit.is_empty() { Some(MILLISECOND) } else { look_up(&TIME_UNITS, &self.unit) }
+        if self.unit.is_empty() { Some(MILLISECOND) } else { time_unit(&self.unit) }
     }
 
     /// The bytes in one unit, or `bare` if it names none.
@@ -65,7 +84,7 @@ impl Heading {
 }
 
 /// Splits at punctuation, and where a capital follows a small letter.
-fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_small = false;
     for letter in text.chars() {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use turnaround_core::error::{Context, Error, Result, fail};
 
-use super::unpack;
+use super::{foreign, unpack};
 use crate::trace::limits::{LINE_BYTES, LINES, MIB};
 
 const CHUNK: usize = 1 << 16;
@@ -64,6 +64,9 @@ impl<'a> Lines<'a> {
         lines.refill()?;
         if lines.exhausted && lines.buffer.trim_ascii().is_empty() {
             fail!("{source} is empty");
+        }
+        if let Some(kind) = foreign::describe(source, lines.head()) {
+            fail!("{source} is {kind}");
         }
         Ok(lines)
     }

@@ -2,8 +2,13 @@
 
 pub mod dates;
 mod decimal_mark;
+mod foreign;
+pub mod header;
 pub mod heading;
+mod json_lines;
 pub mod lines;
 pub mod number;
+mod quoted;
+mod spaced;
 pub mod table;
 pub mod unpack;

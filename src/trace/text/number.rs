@@ -92,6 +92,14 @@ pub fn is_absent(text: &[u8]) -> bool {
     ["", "NA", "N/A", "#N/A", "null", "none", "\\N"].iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
 }
 
+/// What programs write for a time limit when there is none: a word, or the end of an integer type.
+pub fn means_no_limit(text: &[u8]) -> bool {
+    const WORDS: [&str; 5] = ["inf", "infinite", "infinity", "unlimited", "partition_limit"];
+    let is_marker =
+        |value: f64| [2147483647.0, 4294967294.0, 4294967295.0].contains(&value) || value >= i64::MAX as f64;
+    WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text)) || real(text).is_ok_and(is_marker)
+}
+
 /// Any finite number.
 pub fn real(text: &[u8]) -> Result<f64, Fault> {
     let value = String::from_utf8_lossy(text).replace(',', ".").parse::<f64>();

@@ -1,25 +1,23 @@
-//! A CSV file as people save it, turned into rows of cells. It knows nothing about jobs.
+//! A table as people save or type it, turned into rows of cells. It knows nothing about jobs.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io;
-use std::io::Read;
 use std::ops::Range;
 
 use csv::ByteRecord;
 use turnaround_core::error::{Error, Result, fail};
+use turnaround_core::time::Nanos;
 
 use super::decimal_mark::DecimalMark;
-use super::heading::Heading;
-use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
-use super::number;
+use super::header::{Header, Labels, Separator, is_comment, is_rule};
+use super::heading::{Heading, UnitOf, split_unit, time_unit};
+use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, shown};
 use super::number::Fault;
-use crate::trace::limits::LINE_BYTES;
+use super::quoted::Feed;
+use super::{json_lines, number, spaced};
 
-const SEPARATORS: [u8; 3] = *b",;\t";
-/// The header is looked for among this many lines.
-const HEADER_SEARCH: usize = 100;
+pub const REPEATED_HEADER: &str = "repeated header";
+pub const ABOVE_HEADER: &str = "line above the header";
 /// How a spreadsheet formula can start, and the mark that prevents one.
 const NEEDS_MARK: [char; 7] = ['=', '+', '-', '@', '\t', '\r', '\''];
 
@@ -32,42 +30,92 @@ pub struct Table<'a> {
     reader: csv::Reader<Feed<'a>>,
     header: ByteRecord,
     headings: Vec<Heading>,
-    separator: u8,
-    /// Where the cells are in the current line; empty if the row has quotes.
+    /// The user has named the columns.
+    is_named: bool,
+    separator: Separator,
+    /// Where the cells are in the current line; empty if they had to be parsed.
     plain_cells: Vec<Range<usize>>,
-    quoted_cells: ByteRecord,
+    parsed_cells: ByteRecord,
     decimal_mark: DecimalMark<'a>,
-    skipped: BTreeMap<&'static str, u64>,
+    rows: u64,
+    /// A number that stands alone above the table.
+    stated_rows: Option<u64>,
+    remarks: Remarks,
+}
+
+#[derive(Default)]
+pub struct Remarks {
+    /// The rows that were left out, by reason.
+    pub skipped: BTreeMap<&'static str, u64>,
+    pub doubts: Vec<String>,
 }
 
 impl<'a> Table<'a> {
-    /// Stops on the header: the line, and the separator, whose headings have the most `weight`.
-    pub fn open(mut lines: Lines<'a>, weight: impl Fn(&Heading) -> usize) -> Result<Self> {
+    /// Stops on the header whose headings have the most `weight`.
+    pub fn open(lines: Lines<'a>, weight: impl Fn(&Heading) -> usize) -> Result<Self> {
+        let header = Header::find(lines.head(), weight);
+        Self::under(header, lines)
+    }
+
+    pub fn under(Header { separator, lines_above, labels, weight }: Header, mut lines: Lines<'a>) -> Result<Self> {
         let source = lines.place().source;
-        let (title_lines, separator, found) = find_header(lines.head(), weight);
-        if found == 0 && lines.head().contains(&0) {
+        if weight == 0 && lines.head().contains(&0) {
             fail!("{source} is not text; save it as CSV, and if it is compressed, use gzip or unpack it");
         }
-        for _ in 0..title_lines {
+        let mut above = Vec::new();
+        for _ in 0..lines_above {
             lines.advance()?;
+            above.push(lines.current().trim_ascii().to_vec());
         }
-        let feed = Feed { row_start: lines.place(), lines, unsent: 0, row_bytes: 0, ended: false };
+        let byte = if let Separator::Byte(byte) = separator { byte } else { b',' };
+        let mut parser = csv::ReaderBuilder::new();
         let mut table = Self {
-            reader: csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(feed),
+            reader: parser.delimiter(byte).has_headers(false).flexible(true).from_reader(Feed::new(lines)),
             header: ByteRecord::new(),
             headings: Vec::new(),
+            is_named: matches!(labels, Labels::Given(_)) && separator != Separator::Json,
             separator,
             plain_cells: Vec::new(),
-            quoted_cells: ByteRecord::new(),
-            decimal_mark: DecimalMark::new(separator),
-            skipped: BTreeMap::new(),
+            parsed_cells: ByteRecord::new(),
+            decimal_mark: DecimalMark::new(byte),
+            rows: 0,
+            stated_rows: None,
+            remarks: Remarks::default(),
         };
-        if !table.read_filled_row()? {
+        if !matches!(labels, Labels::Given(_)) && !table.read_filled_row()? {
             fail!("{source} is empty");
         }
-        table.headings = (0..table.filled_cells()).map(|column| Heading::parse(table.cell(column))).collect();
-        table.header = (0..table.cell_count()).map(|column| table.cell(column)).collect();
+        table.header = match labels {
+            Labels::OfLine => (0..table.cell_count()).map(|column| table.cell(column)).collect(),
+            Labels::Split(labels) | Labels::Given(labels) => labels.into_iter().collect(),
+        };
+        table.headings = table.header.iter().map(Heading::parse).collect();
+        while table.headings.pop_if(|last| last.label.is_empty() && !table.is_named).is_some() {}
+        if table.headings.is_empty() && separator == Separator::Json {
+            fail!("{source} does not have a JSON object on each line; for an array of them, `jq -c '.[]'` writes that");
+        }
+        above.iter().for_each(|line| table.account_for(line));
         Ok(table)
+    }
+
+    /// A line above the header is a title, the number of rows, or a row that is lost.
+    fn account_for(&mut self, line: &[u8]) {
+        let alone = line.split(|byte| b",;".contains(byte)).filter(|cell| !cell.is_empty()).collect::<Vec<_>>();
+        let has_number =
+            || !is_comment(line) && line.split(|byte| b" \t,;|".contains(byte)).any(|cell| number::real(cell).is_ok());
+        match alone[..] {
+            [count] if self.stated_rows.is_none() && count.iter().all(u8::is_ascii_digit) => {
+                self.stated_rows = Some(number::whole(count).unwrap_or(u64::MAX));
+            }
+            _ if self.is_named && has_number() || self.separator.could_be_row(line, self.headings.len()) => {
+                self.skip(ABOVE_HEADER)
+            }
+            _ => {}
+        }
+    }
+
+    fn skip(&mut self, reason: &'static str) {
+        *self.remarks.skipped.entry(reason).or_default() += 1;
     }
 
     pub fn headings(&self) -> &[Heading] {
@@ -84,36 +132,55 @@ impl<'a> Table<'a> {
 
     /// Where the current row starts.
     pub fn place(&self) -> Place<'a> {
-        self.reader.get_ref().row_start
+        let place = self.reader.get_ref().row_start;
+        Place { line: place.line.max(1), ..place }
     }
 
     /// Moves to the next row, which has a cell for every heading; false when there is none.
     pub fn advance(&mut self) -> Result<bool> {
         while self.read_filled_row()? {
             let (place, cells, wanted) = (self.place(), self.cell_count(), self.headings.len());
-            let reason = if cells < wanted {
-                if self.read_filled_row()? {
-                    return Err(place.error(format_args!("the row has only {cells} of the header's {wanted} cells")));
-                }
-                INCOMPLETE_LAST_LINE
-            } else if cells > self.header.len() && self.filled_cells() > self.header.len() {
-                return Err(place.error(format_args!(
-                    "the row has {cells} cells and the header {wanted}; put a cell that holds the separator in quotes"
-                )));
-            } else if self.repeats_header() {
-                "repeated header"
-            } else {
+            let is_too_long = cells > self.header.len() && self.filled_cells() > self.header.len();
+            let is_odd = cells < wanted || is_too_long || self.separator == Separator::Spaces && self.cell(0) == b"#";
+            if !is_odd && !self.repeats_header() {
+                self.rows += 1;
                 return Ok(true);
+            }
+            let header = if self.is_named { "--columns" } else { "the header" };
+            let reason = if !is_odd {
+                REPEATED_HEADER
+            } else if is_comment(self.cell(0)) {
+                "comment"
+            } else if is_too_long {
+                let remedy = match self.separator {
+                    _ if self.is_named => "name each column, with - for one to leave out",
+                    Separator::Spaces => "set the columns apart by commas, or by two spaces",
+                    _ => "put a cell that holds the separator in quotes",
+                };
+                return Err(place.error(format_args!("the row has {cells} cells and {header} {wanted}; {remedy}")));
+            } else if self.read_filled_row()? {
+                return Err(place.error(match self.separator {
+                    Separator::Json => "the line is not a whole JSON object".to_owned(),
+                    _ if self.is_named => format!("the row has {cells} cells and {header} {wanted}"),
+                    _ => format!("the row has only {cells} of the header's {wanted} cells"),
+                }));
+            } else {
+                INCOMPLETE_LAST_LINE
             };
-            *self.skipped.entry(reason).or_default() += 1;
+            self.skip(reason);
         }
         Ok(false)
     }
 
-    /// Makes the checks that need every row, and counts the rows that were left out by reason.
-    pub fn finish(self) -> Result<BTreeMap<&'static str, u64>> {
+    /// Makes the checks that need every row.
+    pub fn finish(mut self) -> Result<Remarks> {
         self.decimal_mark.finish()?;
-        Ok(self.skipped)
+        if let Some(stated) = self.stated_rows.filter(|&stated| stated != self.rows) {
+            let doubt =
+                format!("the number {stated} above the table is not that of its rows, {}, and is not read", self.rows);
+            self.remarks.doubts.push(doubt);
+        }
+        Ok(self.remarks)
     }
 
     /// A cell of the current row, without the white space around it.
@@ -122,11 +189,11 @@ impl<'a> Table<'a> {
         if let Some(range) = self.plain_cells.get(column) {
             return self.reader.get_ref().lines.current()[range.clone()].trim_ascii();
         }
-        self.quoted_cell(column)
+        self.parsed_cell(column)
     }
 
-    fn quoted_cell(&self, column: usize) -> &[u8] {
-        let raw = &self.quoted_cells[column];
+    fn parsed_cell(&self, column: usize) -> &[u8] {
+        let raw = &self.parsed_cells[column];
         match raw.trim_ascii() {
             // After `, ` the parser takes quotes for text.
             [b'"', quoted @ .., b'"'] if raw[0] == b' ' => quoted.trim_ascii(),
@@ -151,13 +218,34 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Reads a cell that ends in a unit, such as `5 ms`, with the size of that unit. `None` if it has none.
+    pub fn number_with_unit<T>(
+        &self,
+        column: usize,
+        unit_of: UnitOf,
+        parse: impl FnOnce(&[u8], u64) -> Result<T, Fault>,
+    ) -> Option<Result<T>> {
+        let (number, unit) = split_unit(self.cell(column), unit_of)?;
+        let value = parse(number, unit).map_err(|fault| self.complaint(column, &fault.to_string()));
+        Some(value.and_then(|value| self.decimal_mark.note(number, || self.place()).map(|()| value)))
+    }
+
+    /// A time in the cell's own unit, or else in `unit`.
+    pub fn time(&self, column: usize, unit: Nanos) -> Result<Option<Nanos>> {
+        match self.number_with_unit(column, time_unit, number::scaled) {
+            Some(time) => time.map(Some),
+            None => self.number(column, |cell| number::scaled(cell, unit)),
+        }
+    }
+
     #[inline(never)]
     fn excuse(&self, column: usize, fault: Fault) -> Result<()> {
         match self.cell(column) {
             cell if number::is_absent(cell) => Ok(()),
-            [b'0'..=b'9', ..] if fault == Fault::NotANumber => {
-                Err(self.complaint(column, "is not a plain number; write it without a unit or thousands separators"))
-            }
+            [b'0'..=b'9', ..] if fault == Fault::NotANumber => Err(self.complaint(
+                column,
+                "is not a plain number; write it without thousands separators, or a unit that is unknown",
+            )),
             _ => Err(self.complaint(column, &fault.to_string())),
         }
     }
@@ -173,10 +261,27 @@ impl<'a> Table<'a> {
         (0..self.cell_count()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
     }
 
+    fn line(&self) -> &[u8] {
+        self.reader.get_ref().lines.current()
+    }
+
     fn read_filled_row(&mut self) -> Result<bool> {
         while self.reader.get_mut().start_row()? {
-            if !self.split_plain_line() {
-                self.parse_quoted_row()?;
+            if !self.line()[0].is_ascii_alphanumeric() && (is_rule(self.line()) || self.line().trim_ascii().is_empty())
+            {
+                continue;
+            }
+            match self.separator {
+                Separator::Byte(separator) => {
+                    if !self.split_plain_line(separator) {
+                        self.parse_quoted_row()?;
+                    }
+                }
+                Separator::Spaces => self.plain_cells = spaced::cells(self.line(), self.headings.len()),
+                Separator::Json => {
+                    self.parse_object();
+                    return Ok(true);
+                }
             }
             if !self.cell(0).is_empty() || self.filled_cells() > 0 {
                 return Ok(true);
@@ -185,9 +290,30 @@ impl<'a> Table<'a> {
         Ok(false)
     }
 
+    /// A line that is no object has no cells.
+    fn parse_object(&mut self) {
+        const MOST_LATE_KEYS: usize = 3;
+        self.parsed_cells.clear();
+        let Ok(cells) = json_lines::cells(self.line()) else { return };
+        for label in &self.header {
+            let cell = cells.iter().find(|(key, _)| key.as_bytes() == label);
+            self.parsed_cells.push_field(cell.map_or(&[], |(_, value)| value.as_bytes()));
+        }
+        for (key, _) in cells
+            .iter()
+            .filter(|(key, value)| !value.is_empty() && !self.header.iter().any(|label| label == key.as_bytes()))
+        {
+            let doubt =
+                format!("the key `{}` is not read, because no line in the first 64 KiB has it", shown(key.as_bytes()));
+            if self.remarks.doubts.len() < MOST_LATE_KEYS && !self.remarks.doubts.contains(&doubt) {
+                self.remarks.doubts.push(doubt);
+            }
+        }
+    }
+
     /// Most lines have no quote, and their cells need no parser and no copy.
-    fn split_plain_line(&mut self) -> bool {
-        let (line, separator) = (self.reader.get_ref().lines.current(), self.separator);
+    fn split_plain_line(&mut self, separator: u8) -> bool {
+        let line = self.reader.get_ref().lines.current();
         self.plain_cells.clear();
         let mut start = 0;
         for (end, &byte) in line.iter().enumerate() {
@@ -204,7 +330,7 @@ impl<'a> Table<'a> {
     }
 
     fn parse_quoted_row(&mut self) -> Result<()> {
-        self.reader.read_byte_record(&mut self.quoted_cells).map_err(|cause| Error::Failed(cause.to_string()))?;
+        self.reader.read_byte_record(&mut self.parsed_cells).map_err(|cause| Error::Failed(cause.to_string()))?;
         // Every line has a line end, so only an open quote carries a row past the last.
         if self.reader.get_ref().ended {
             return Err(self.place().error("a quote opens in this row and never closes"));
@@ -213,61 +339,10 @@ impl<'a> Table<'a> {
     }
 
     fn cell_count(&self) -> usize {
-        if self.plain_cells.is_empty() { self.quoted_cells.len() } else { self.plain_cells.len() }
+        if self.plain_cells.is_empty() { self.parsed_cells.len() } else { self.plain_cells.len() }
     }
 
     fn repeats_header(&self) -> bool {
         self.header.iter().take(self.headings.len()).enumerate().all(|(column, label)| self.cell(column) == label)
-    }
-}
-
-/// The lines above the header, its separator and its weight. If nothing is known, the widest line stands in.
-fn find_header(head: &[u8], weight: impl Fn(&Heading) -> usize) -> (usize, u8, usize) {
-    let lines = lines_of(head).take(HEADER_SEARCH).enumerate();
-    let candidates = lines.flat_map(|(index, line)| SEPARATORS.map(|separator| (index, line, separator)));
-    let ranked = candidates.map(|(index, line, separator)| {
-        let cells = || line.split(move |&byte| byte == separator).filter(|cell| !cell.trim_ascii().is_empty());
-        let found: usize = cells().map(|cell| weight(&Heading::parse(cell))).sum();
-        let has_numbers = cells().any(|cell| cell.trim_ascii()[0].is_ascii_digit());
-        (Reverse((found, found > 0 && !has_numbers, cells().count())), (index, separator, found))
-    });
-    ranked.min_by_key(|&(rank, _)| rank).map_or((0, b',', 0), |(_, header)| header)
-}
-
-/// Hands the parser one line at a time, so that a row's line is known and its length bounded.
-struct Feed<'a> {
-    lines: Lines<'a>,
-    /// Bytes at the end of the current line.
-    unsent: usize,
-    row_start: Place<'a>,
-    row_bytes: usize,
-    ended: bool,
-}
-
-impl Feed<'_> {
-    fn start_row(&mut self) -> Result<bool> {
-        let found = self.lines.advance()?;
-        self.row_start = self.lines.place();
-        self.unsent = self.lines.current().len();
-        self.row_bytes = self.unsent;
-        Ok(found)
-    }
-}
-
-impl Read for Feed<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unsent == 0 {
-            self.ended = !self.lines.advance().map_err(io::Error::other)?;
-            self.unsent = self.lines.current().len();
-            self.row_bytes += self.unsent;
-            if self.row_bytes > LINE_BYTES {
-                return Err(io::Error::other(self.row_start.too_long("a quote is still open, and the row")));
-            }
-        }
-        let line = self.lines.current();
-        let count = self.unsent.min(buffer.len());
-        buffer[..count].copy_from_slice(&line[line.len() - self.unsent..][..count]);
-        self.unsent -= count;
-        Ok(count)
     }
 }

@@ -15,6 +15,7 @@ impl Need {
     }
 }
 
+#[derive(Clone)]
 pub struct Availability {
     pub now: Nanos,
     pub capacity: u64,

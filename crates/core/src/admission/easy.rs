@@ -2,10 +2,10 @@
 
 use super::availability::Availability;
 use super::estimates::{Estimates, Guess};
-use super::interface::{Admission, ResourceRequest, Trigger};
+use super::interface::{Admission, Reservation, ResourceRequest, Trigger};
 use super::wait_queue::{WaitQueue, Waiting};
 use crate::error::Result;
-use crate::job::put;
+use crate::job::put_beyond;
 use crate::options::Options;
 use crate::time::{NEVER, Nanos, parse_or_off};
 
@@ -41,16 +41,24 @@ impl SortedOptions {
     }
 }
 
-/// The promise to the first job that is blocked.
+/// Which of a job's lengths must fit before a reservation.
 #[derive(Clone, Copy)]
-struct Reservation {
-    /// The time until it can start.
-    window: Nanos,
-    /// What will be free then, beyond its own need.
-    spare: u64,
-    is_overdue: bool,
+enum Caution {
+    LeastGap,
+    /// An overdue job is not gambled with.
+    Estimate,
+    /// An inherited job must not depend on the policy's forecasts at all.
+    Request,
 }
 
+#[derive(Clone, Copy)]
+struct Known {
+    submitted: Nanos,
+    requested: Nanos,
+    guess: Guess,
+}
+
+#[derive(Clone)]
 pub struct Easy<E> {
     estimates: E,
     order: Order,
@@ -62,8 +70,7 @@ pub struct Easy<E> {
     /// Keyed by the time of submission.
     by_arrival: WaitQueue,
     by_rank: WaitQueue,
-    /// By job: when it was submitted, and what is thought of it.
-    jobs: Vec<(Nanos, Guess)>,
+    jobs: Vec<Known>,
 }
 
 impl<E: Estimates> Easy<E> {
@@ -83,9 +90,13 @@ impl<E: Estimates> Easy<E> {
         matches!(self.order, Order::SortedBackfill | Order::Sorted(_))
     }
 
-    fn enter(&mut self, job: &ResourceRequest, guess: Guess) {
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_arrival.first().is_none()
+    }
+
+    pub(super) fn enter(&mut self, job: &ResourceRequest, guess: Guess) {
         let waiting = Waiting { key: job.submitted, id: job.id, need: job.need, estimate: guess.least_gap };
-        put(&mut self.jobs, job.id, (job.submitted, guess));
+        put_beyond(&mut self.jobs, job.id, Known { submitted: job.submitted, requested: job.estimate, guess });
         self.by_arrival.insert(waiting);
         if self.ranks() {
             self.by_rank.insert(Waiting { key: guess.rank, ..waiting });
@@ -93,7 +104,7 @@ impl<E: Estimates> Easy<E> {
     }
 
     fn leave(&mut self, id: usize) {
-        let (submitted, guess) = self.jobs[id];
+        let Known { submitted, guess, .. } = self.jobs[id];
         self.by_arrival.remove((submitted, id));
         if self.ranks() {
             self.by_rank.remove((guess.rank, id));
@@ -101,14 +112,18 @@ impl<E: Estimates> Easy<E> {
     }
 
     fn start(&mut self, job: Waiting, availability: &mut Availability) {
+        self.start_for(job, self.jobs[job.id].guess.estimate, availability);
+    }
+
+    fn start_for(&mut self, job: Waiting, estimate: Nanos, availability: &mut Availability) {
         self.leave(job.id);
         self.estimates.start(job.id);
-        availability.start(job.id, job.need, self.jobs[job.id].1.estimate);
+        availability.start(job.id, job.need, estimate);
     }
 
     /// What must be free for it to start.
     fn room_for(&self, job: &Waiting, availability: &Availability) -> u64 {
-        let (submitted, guess) = self.jobs[job.id];
+        let Known { submitted, guess, .. } = self.jobs[job.id];
         let is_patient = matches!(self.order, Order::Sorted(max_wait) if availability.now - submitted <= max_wait);
         (job.need.amount + if is_patient { (guess.headroom * availability.capacity as f64) as u64 } else { 0 })
             .min(availability.capacity)
@@ -153,59 +168,97 @@ impl<E: Estimates> Easy<E> {
         }
     }
 
-    /// Starts the jobs that will not delay `head`: overdue ones in order of arrival, and then the others by rank.
-    fn backfill(&mut self, head: Waiting, availability: &mut Availability) {
-        let overdue_before = match self.order {
-            Order::Sorted(max_wait) => availability.now.saturating_sub(max_wait),
+    /// Jobs that were submitted before this are overdue.
+    fn overdue_before(&self, now: Nanos) -> Nanos {
+        match self.order {
+            Order::Sorted(max_wait) => now.saturating_sub(max_wait),
             Order::SortedBackfill => 0,
             Order::Arrival | Order::NoBackfill => Nanos::MAX,
-        };
-        let (shadow, spare) = availability.reservation(self.room_for(&head, availability));
-        let is_overdue = self.jobs[head.id].0 < overdue_before;
-        let mut reservation = Reservation { window: shadow - availability.now, spare, is_overdue };
-        if self.express.is_none() {
-            let mut place = None;
-            while let Some(job) = self.next_to_backfill(&self.by_arrival, place, &reservation, availability)
-                && job.key < overdue_before
-            {
-                place = Some(job.place());
-                self.start_beside(job, &mut reservation, availability);
-            }
-        }
-        let mut place = None;
-        while let Some(job) = self.next_to_backfill(&self.by_rank, place, &reservation, availability) {
-            place = Some(job.place());
-            self.start_beside(job, &mut reservation, availability);
         }
     }
 
-    /// The first job after `place` that fits now, and either ends before the reservation or leaves it enough.
+    /// One scheduling pass. It returns what is left of the reservation, if a job is blocked.
+    pub(super) fn pass(&mut self, availability: &mut Availability) -> Option<Reservation> {
+        self.start_express(availability);
+        let head = self.start_heads(availability)?;
+        if self.order == Order::NoBackfill || availability.free().amount == 0 {
+            return Some(Reservation { window: 0, spare: 0 });
+        }
+        let (shadow, spare) = availability.reservation(self.room_for(&head, availability));
+        let is_overdue = self.jobs[head.id].submitted < self.overdue_before(availability.now);
+        let caution = if is_overdue { Caution::Estimate } else { Caution::LeastGap };
+        Some(self.backfill(Reservation { window: shadow - availability.now, spare }, caution, availability))
+    }
+
+    /// Starts the jobs that keep the reservation: overdue ones in order of arrival, and then the others by rank.
+    fn backfill(
+        &mut self,
+        mut reservation: Reservation,
+        caution: Caution,
+        availability: &mut Availability,
+    ) -> Reservation {
+        if self.express.is_none() {
+            let (mut place, overdue_before) = (None, self.overdue_before(availability.now));
+            while let Some(job) = self.next_to_backfill(&self.by_arrival, place, reservation, caution, availability)
+                && job.key < overdue_before
+            {
+                place = Some(job.place());
+                self.start_beside(job, &mut reservation, caution, availability);
+            }
+        }
+        let mut place = None;
+        while let Some(job) = self.next_to_backfill(&self.by_rank, place, reservation, caution, availability) {
+            place = Some(job.place());
+            self.start_beside(job, &mut reservation, caution, availability);
+        }
+        reservation
+    }
+
+    /// The first job after `place` that fits now, and keeps the reservation.
     fn next_to_backfill(
         &self,
         queue: &WaitQueue,
         place: Option<(u64, usize)>,
-        reservation: &Reservation,
+        reservation: Reservation,
+        caution: Caution,
         availability: &Availability,
     ) -> Option<Waiting> {
-        let (free, Reservation { window, spare, .. }) = (availability.free().amount, *reservation);
-        let mut candidates = queue.after(place, |amount, gap| amount <= free && (gap <= window || amount <= spare));
-        candidates.find(|job| {
-            let spares_head = self.ends_before(job, reservation) || job.need.amount <= spare;
-            spares_head && self.room_for(job, availability) <= free
+        let free = availability.free().amount;
+        queue.after(place, |amount, gap| amount <= free && reservation.allows(amount, gap)).find(|job| {
+            reservation.allows(job.need.amount, self.length(job, caution)) && self.room_for(job, availability) <= free
         })
     }
 
-    /// An overdue head is not gambled with: the job's whole estimate must fit, and not just its least gap.
-    fn ends_before(&self, job: &Waiting, reservation: &Reservation) -> bool {
-        let length = if reservation.is_overdue { self.jobs[job.id].1.estimate } else { job.estimate };
-        length <= reservation.window
+    fn length(&self, job: &Waiting, caution: Caution) -> Nanos {
+        match caution {
+            Caution::LeastGap => job.estimate,
+            Caution::Estimate => self.jobs[job.id].guess.estimate,
+            Caution::Request => self.jobs[job.id].requested,
+        }
     }
 
-    fn start_beside(&mut self, job: Waiting, reservation: &mut Reservation, availability: &mut Availability) {
-        if !self.ends_before(&job, reservation) {
-            reservation.spare -= job.need.amount;
+    fn start_beside(
+        &mut self,
+        job: Waiting,
+        reservation: &mut Reservation,
+        caution: Caution,
+        availability: &mut Availability,
+    ) {
+        let length = self.length(&job, caution);
+        reservation.admit(job.need.amount, length);
+        match caution {
+            Caution::Request => self.start_for(job, length, availability),
+            Caution::LeastGap | Caution::Estimate => self.start(job, availability),
         }
-        self.start(job, availability);
+    }
+
+    pub(super) fn makes_pass(&self, trigger: Trigger, availability: &Availability) -> bool {
+        match trigger {
+            Trigger::Settled => false,
+            // As in the simulator behind the published schedules.
+            Trigger::Submitted(need) => self.order != Order::Arrival || need.fits(availability.free()),
+            Trigger::Finished => true,
+        }
     }
 }
 
@@ -230,19 +283,14 @@ impl<E: Estimates> Admission for Easy<E> {
     }
 
     fn admit(&mut self, trigger: Trigger, availability: &mut Availability) {
-        match trigger {
-            Trigger::Settled => {}
-            // As in the simulator behind the published schedules.
-            Trigger::Submitted(need) if self.order == Order::Arrival && !need.fits(availability.free()) => {}
-            _ => {
-                self.start_express(availability);
-                if let Some(head) = self
-                    .start_heads(availability)
-                    .filter(|_| self.order != Order::NoBackfill && availability.free().amount > 0)
-                {
-                    self.backfill(head, availability);
-                }
-            }
+        if self.makes_pass(trigger, availability) {
+            self.pass(availability);
+        }
+    }
+
+    fn admit_behind(&mut self, reservation: Reservation, availability: &mut Availability) {
+        if self.order != Order::NoBackfill {
+            self.backfill(reservation, Caution::Request, availability);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::interface::ResourceRequest;
-use crate::job::{Arrival, Declared};
+use crate::job::{Arrival, Declared, put_beyond};
 use crate::time::{MINUTE, Nanos, SECOND, seconds};
 
 #[derive(Debug, Clone, Copy)]
@@ -101,7 +101,7 @@ impl Estimates for LastTwo {
             [last, before] => last.midpoint(before),
         };
         let estimate = estimate.min(job.limit);
-        self.jobs.push((user, estimate));
+        put_beyond(&mut self.jobs, job.id, (user, estimate));
         Guess::new(estimate, estimate)
     }
 

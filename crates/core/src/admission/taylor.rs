@@ -1,13 +1,13 @@
 //! Taylor's resource allocation (1973): a knapsack over the waiting jobs, whose weights may adapt.
 
 use super::availability::{Availability, Need};
-use super::interface::{Admission, ResourceRequest, Trigger};
+use super::interface::{Admission, Reservation, ResourceRequest, Trigger};
 use super::knapsack::knapsack;
 use super::learning::{Adaptation, Weights};
 use super::wait_queue::{WaitQueue, Waiting};
 use crate::job::Arrival;
 use crate::options::one_of;
-use crate::time::Nanos;
+use crate::time::{NEVER, Nanos};
 
 /// Every job is worth this much more, so that on a tie more are admitted.
 const TIE_BREAK: f64 = 1e-9;
@@ -98,23 +98,30 @@ impl Taylor {
     }
 
     /// True if jobs that were left out may still fit.
-    fn allocate(&mut self, availability: &mut Availability) -> bool {
-        let free = availability.free();
+    fn allocate(&mut self, reservation: &mut Reservation, availability: &mut Availability) -> bool {
+        let (free, promised) = (availability.free(), *reservation);
         let fitting = self
             .waiting
-            .after(None, |amount, _| amount <= free.amount)
+            .after(None, |amount, estimate| amount <= free.amount && promised.allows(amount, estimate))
             .filter(|job| job.need.fits(free) && self.value(job) > 0.0);
         let mut jobs: Vec<Waiting> = fitting.take(self.window + 1).collect();
         let cut = jobs.len() > self.window;
         jobs.truncate(self.window);
         let items: Vec<(Need, f64)> = jobs.iter().map(|job| (job.need, self.value(job))).collect();
         let (chosen, whole) = knapsack(&items, free);
+        let mut is_held_back = false;
         for job in chosen.iter().map(|&index| jobs[index]) {
+            // Each keeps the reservation by itself, but together they may not.
+            if !reservation.allows(job.need.amount, job.estimate) {
+                is_held_back = true;
+                continue;
+            }
+            reservation.admit(job.need.amount, job.estimate);
             self.waiting.remove(job.place());
             availability.start(job.id, job.need, job.estimate);
         }
         self.bounded += usize::from(cut || !whole);
-        (cut || !whole) && !chosen.is_empty()
+        (cut || !whole || is_held_back) && !chosen.is_empty()
     }
 }
 
@@ -137,8 +144,12 @@ impl Admission for Taylor {
 
     fn admit(&mut self, trigger: Trigger, availability: &mut Availability) {
         if matches!(trigger, Trigger::Settled) {
-            self.catch_up(availability.now);
-            while self.allocate(availability) {}
+            self.admit_behind(Reservation { window: NEVER, spare: 0 }, availability);
         }
+    }
+
+    fn admit_behind(&mut self, mut reservation: Reservation, availability: &mut Availability) {
+        self.catch_up(availability.now);
+        while self.allocate(&mut reservation, availability) {}
     }
 }

@@ -22,6 +22,7 @@ impl Waiting {
 }
 
 /// Never empty.
+#[derive(Clone)]
 struct Block {
     jobs: Vec<Waiting>,
     least_amount: u64,
@@ -40,7 +41,7 @@ impl Block {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WaitQueue(Vec<Block>);
 
 impl WaitQueue {

@@ -12,6 +12,7 @@ mod observer;
 mod outcome;
 mod replay;
 mod source;
+mod warm_start;
 
 pub use job::Job;
 pub use machine::{EVENT_BUDGET, MOST_CPUS, Machine};
@@ -19,3 +20,4 @@ pub use observer::{Event, Observer};
 pub use outcome::{Keep, Outcome};
 pub use replay::{check_budget, replay, stream, watch};
 pub use source::{BATCH, Source};
+pub use warm_start::{Inherited, WarmStart};

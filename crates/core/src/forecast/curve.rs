@@ -43,6 +43,11 @@ impl Curve {
         }
     }
 
+    /// The least input size and the largest.
+    pub fn sizes(&self) -> Option<[f64; 2]> {
+        Some([self.0.first()?, self.0.last()?].map(|point| f64::from(point.log_size).exp_m1()))
+    }
+
     /// How far `log_size` lies outside the points; not above zero within them.
     pub fn overshoot(&self, log_size: f32) -> f32 {
         self.0

@@ -13,6 +13,11 @@ pub trait Distribution {
     /// The chance that the run takes longer than `log_time`.
     fn outlasts(&self, log_time: f32) -> f32;
 
+    /// Its logarithm. A job can outlive a sharp forecast by far, where the chance itself is too small to divide by.
+    fn log_outlasts(&self, log_time: f32) -> f64 {
+        f64::from(self.outlasts(log_time)).ln()
+    }
+
     /// The log time that this share of runs stays under.
     fn log_quantile(&self, share: f32) -> f32 {
         // From a nanosecond to three centuries.
@@ -79,6 +84,14 @@ impl Distribution for Mixture {
         (0..COMPONENTS)
             .map(|part| self.weights[part] * sigmoid((self.centres[part] - log_time) / self.scales[part]))
             .sum()
+    }
+
+    fn log_outlasts(&self, log_time: f32) -> f64 {
+        let parts: [f64; COMPONENTS] = std::array::from_fn(|part| {
+            f64::from(self.weights[part]).ln() + log_sigmoid((self.centres[part] - log_time) / self.scales[part])
+        });
+        let largest = parts.into_iter().fold(f64::MIN, f64::max);
+        largest + parts.into_iter().map(|part| (part - largest).exp()).sum::<f64>().ln()
     }
 
     #[inline(always)]
@@ -159,6 +172,10 @@ impl Quantiles {
     }
 }
 
+fn log_sigmoid(value: f32) -> f64 {
+    f64::from(value).min(0.0) - (-f64::from(value).abs()).exp().ln_1p()
+}
+
 fn log_odds(share: f32) -> f32 {
     (share / (1.0 - share)).ln()
 }
@@ -166,6 +183,10 @@ fn log_odds(share: f32) -> f32 {
 impl Distribution for Quantiles {
     fn outlasts(&self, log_time: f32) -> f32 {
         sigmoid(-self.read(log_time, |&knot| knot))
+    }
+
+    fn log_outlasts(&self, log_time: f32) -> f64 {
+        log_sigmoid(-self.read(log_time, |&knot| knot))
     }
 
     fn log_quantile(&self, share: f32) -> f32 {
@@ -185,6 +206,13 @@ impl Distribution for Forecast {
         match self {
             Self::Mixture(mixture) => mixture.outlasts(log_time),
             Self::Quantiles(quantiles) => quantiles.outlasts(log_time),
+        }
+    }
+
+    fn log_outlasts(&self, log_time: f32) -> f64 {
+        match self {
+            Self::Mixture(mixture) => mixture.log_outlasts(log_time),
+            Self::Quantiles(quantiles) => quantiles.log_outlasts(log_time),
         }
     }
 

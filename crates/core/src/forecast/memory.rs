@@ -74,6 +74,14 @@ impl Memory {
         self.places.get(&keys(declared, &[])[level]).is_some_and(|&place| self.histories[place as usize].finished > 0)
     }
 
+    /// For each of the job's histories: how many jobs have finished in it, and their least and largest input size.
+    pub fn evidence(&self, declared: &Declared, config: &FeatureConfig) -> [(u32, Option<[f64; 2]>); LEVELS] {
+        keys(declared, &config.extras).map(|key| match self.places.get(&key) {
+            Some(&place) => (self.histories[place as usize].finished, self.curves[place as usize].sizes()),
+            None => (0, None),
+        })
+    }
+
     /// Whether the input is over ten times larger or smaller than any that its program has run.
     pub fn is_far_from_known_sizes(&self, declared: &Declared) -> bool {
         let curve = self.places.get(&keys(declared, &[])[PROGRAM]).map(|&place| &self.curves[place as usize]);

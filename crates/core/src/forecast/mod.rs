@@ -29,7 +29,7 @@ pub use feed::{ByRow, Feed};
 pub use forecaster::{Forecaster, TraceForecaster};
 pub use guard::Guard;
 pub use memory::Omitted;
-pub use model::{Declares, Description, Model};
+pub use model::{Declares, Description, Model, Names};
 pub use recent::{Average, Recent, program_numbers};
 pub use survival::{Grid, Survival};
 pub use survival_source::{OnlineSurvival, PooledSurvival, StoredSurvival, SurvivalSource};

@@ -1,5 +1,7 @@
 //! A trained predictor: the network, its memory of the training jobs, and what those jobs were.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::distribution::{Mixture, Quantiles};
@@ -28,6 +30,32 @@ pub struct Description {
     pub advantage: f32,
     /// Mean negative log density of the validation jobs' log run times, before training and after each round.
     pub validation_losses: Vec<f32>,
+    #[serde(default)]
+    pub names: Names,
+}
+
+/// Of the latest training jobs. The memory has only hashes, from which no misspelt name can be corrected.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Names {
+    pub users: BTreeSet<String>,
+    pub programs: BTreeSet<String>,
+}
+
+impl Names {
+    const MOST: usize = 5000;
+    const LONGEST: usize = 100;
+
+    pub fn of<'a>(latest_first: impl Iterator<Item = &'a Declared>) -> Self {
+        let mut names = Self::default();
+        for job in latest_first {
+            for (kept, name) in [(&mut names.users, &job.user), (&mut names.programs, &job.program)] {
+                if kept.len() < Self::MOST && (1..=Self::LONGEST).contains(&name.len()) && !kept.contains(name) {
+                    kept.insert(name.clone());
+                }
+            }
+        }
+        names
+    }
 }
 
 /// The shares of some jobs that declare each thing.

@@ -9,3 +9,4 @@ mod options;
 mod simple_policies;
 mod support;
 mod taylor;
+mod warm_start;

@@ -89,6 +89,7 @@ pub fn untrained(typical: Nanos, declared: &[Declared]) -> TraceForecaster<'_> {
     let description = Description {
         trace: String::new(),
         trained_on: 0,
+        names: Default::default(),
         seed: 0,
         feature_config: FeatureConfig { timed: true, omitted: Default::default(), extras: Vec::new() },
         scale: Scale { centre: log_seconds(typical), spread: 0.2 },

@@ -1,0 +1,40 @@
+//! What a command declares, as far as this machine can tell.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+use turnaround_core::job::{Declared, Sections};
+
+use super::reader::Command;
+use crate::elf;
+use crate::trace::command_line::CommandLine;
+
+fn executable(name: &str) -> Option<PathBuf> {
+    let folders = if name.contains('/') {
+        vec![PathBuf::new()]
+    } else {
+        std::env::split_paths(&std::env::var_os("PATH")?).collect()
+    };
+    folders.into_iter().map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+/// Adds what only this machine can tell: the program's sections, and its input's bytes where no argument is a number.
+pub fn declare(commands: &[Command]) -> Vec<Declared> {
+    let mut sections = FxHashMap::<String, Sections>::default();
+    let declare = |command: &Command| {
+        let line = CommandLine::parse(&command.text);
+        let read = || executable(&line.executable).and_then(|path| elf::read(&path).ok()).unwrap_or_default();
+        let bytes = || {
+            line.files
+                .iter()
+                .chain(&line.words)
+                .find_map(|name| Some(std::fs::metadata(name).ok().filter(|file| file.is_file())?.len() as f64))
+        };
+        Declared {
+            sections: *sections.entry(line.executable.clone()).or_insert_with(read),
+            input_size: line.number.or_else(bytes),
+            ..line.declared()
+        }
+    };
+    commands.iter().map(declare).collect()
+}

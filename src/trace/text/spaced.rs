@@ -1,0 +1,53 @@
+//! Columns that are set apart by spaces, where a heading or a cell may hold a space too.
+
+use std::ops::Range;
+
+use super::heading::Heading;
+
+type Cells = Vec<Range<usize>>;
+
+/// The words of `line`. Where one space parts two, `joins` says from the cell so far and the word whether it goes on.
+fn split(line: &[u8], joins: impl Fn(&[u8], &[u8]) -> bool) -> Cells {
+    let (mut cells, mut start) = (Cells::new(), 0);
+    for word in line.split(u8::is_ascii_whitespace) {
+        let end = start + word.len();
+        match cells.last_mut() {
+            _ if word.is_empty() => {}
+            Some(last) if line[last.end..start] == *b" " && joins(&line[last.clone()], word) => last.end = end,
+            _ => cells.push(start..end),
+        }
+        start = end + 1;
+    }
+    cells
+}
+
+fn is_unit(word: &[u8]) -> bool {
+    Heading::is_unit(&String::from_utf8_lossy(word).to_lowercase())
+}
+
+/// The ways to read a row, the likeliest first: by words, with `5 ms` as one cell, and by wide gaps.
+pub fn readings(line: &[u8]) -> [Cells; 3] {
+    let is_its_unit = |cell: &[u8], word: &[u8]| cell.last().is_some_and(u8::is_ascii_digit) && is_unit(word);
+    [split(line, is_its_unit), split(line, |_, _| false), split(line, |_, _| true)]
+}
+
+/// The reading that has `wanted` cells, or else the likeliest.
+pub fn cells(line: &[u8], wanted: usize) -> Cells {
+    let mut readings = readings(line);
+    std::mem::take(&mut readings[readings.iter().position(|cells| cells.len() == wanted).unwrap_or(0)])
+}
+
+/// The ways to read a header: by wide gaps, with known headings kept whole, with `… Time` as one too, and by words.
+pub fn headings(line: &[u8], is_known: impl Fn(&Heading) -> bool) -> [Cells; 4] {
+    let is_among = |word: &[u8], all: &[&str]| all.iter().any(|other| word.eq_ignore_ascii_case(other.as_bytes()));
+    let goes_on = |heading: &[u8], word: &[u8]| {
+        let is_in_brackets = heading.contains(&b'(') && !heading.contains(&b')');
+        let is_part_of_unit = word.starts_with(b"(") || word.starts_with(b"[") || is_unit(word) || word == b"in";
+        is_in_brackets
+            || is_part_of_unit
+            || !heading.contains(&b')') && is_known(&Heading::parse(&[heading, b" ", word].concat()))
+    };
+    let ends_heading =
+        |heading: &[u8], word: &[u8]| goes_on(heading, word) || is_among(word, &["time", "id", "no", "no."]);
+    [split(line, |_, _| true), split(line, goes_on), split(line, ends_heading), split(line, |_, _| false)]
+}
