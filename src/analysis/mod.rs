@@ -2,6 +2,7 @@
 
 pub mod ablation;
 pub mod accuracy;
+mod caveats;
 pub mod explain;
 pub mod predict;
 pub mod slices;

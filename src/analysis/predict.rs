@@ -1,4 +1,4 @@
-//! Forecasts for jobs that have not run, and the turnaround that they add up to.
+//! Forecasts for jobs that have not ended, and the turnaround that they add up to.
 
 use std::sync::Arc;
 
@@ -8,12 +8,15 @@ use turnaround_core::engine;
 use turnaround_core::engine::{Job, Keep};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::{Member, SET, SetNetworks};
-use turnaround_core::forecast::{Distribution, Forecast, Model, StoredSurvival};
+use turnaround_core::forecast::{
+    ByRow, Conditional, Distribution, Forecast, Model, Quantiles, StoredSurvival, log_seconds,
+};
 use turnaround_core::metrics::quantile;
 use turnaround_core::policy::{Bands, GittinsMlfq, Proposals, QueueAssignment};
 use turnaround_core::random::Random;
-use turnaround_core::time::{Nanos, SECOND};
+use turnaround_core::time::{NEVER, Nanos, SECOND};
 
+use super::caveats::Experience;
 use crate::protocol::experiment::Setup;
 use crate::protocol::predictor::{Predictor, Supplied};
 use crate::protocol::workload::{Arrivals, Workload};
@@ -30,8 +33,55 @@ pub struct JobForecast {
     pub median: Nanos,
     pub p10: Nanos,
     pub p90: Nanos,
-    /// On arrival; 0 is the top.
+    /// On arrival, or after the time that it has run; 0 is the top.
     pub queue: usize,
+    pub caveats: Vec<String>,
+}
+
+/// A forecast of the whole run time, between the time that the job has run and its limit.
+struct Bounded<'a> {
+    forecast: &'a Forecast,
+    elapsed: Nanos,
+    /// `NEVER` if it has none, or has outlived it.
+    limit: Nanos,
+}
+
+impl Bounded<'_> {
+    fn quantile(&self, share: f32) -> Nanos {
+        match self.elapsed {
+            0 => self.forecast.quantile(share).min(self.limit),
+            elapsed => Conditional::new(self.forecast, elapsed).quantile(share).clamp(elapsed, self.limit),
+        }
+    }
+
+    fn remaining(&self, share: f32) -> Nanos {
+        (self.quantile(share) - self.elapsed).max(1)
+    }
+
+    /// What the policy goes by in a replay that starts now.
+    fn of_remaining(&self) -> Forecast {
+        let shares = [0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98];
+        Forecast::Quantiles(Quantiles::through(shares.map(|share| (share, log_seconds(self.remaining(share))))))
+    }
+}
+
+fn caveats(trace: &Trace, supplied: Supplied, forecasts: &[Bounded]) -> Vec<Vec<String>> {
+    let mut experience = if let Supplied::Model(model) = supplied { Some(Experience::of(model)) } else { None };
+    let of_job = |(job, bounded): (&Job, &Bounded)| {
+        let declared = trace.declared_by(job);
+        let mut caveats = experience.as_mut().map_or(Vec::new(), |experience| experience.caveats(declared));
+        if matches!(supplied, Supplied::External(external) if external.by_row[job.known.row as usize].is_none()) {
+            caveats.push("Your forecasts have none for this job, so it gets the spread of the others.".to_owned());
+        }
+        if declared.requested.is_some_and(|limit| (1..bounded.elapsed).contains(&limit)) {
+            caveats.push("The job has run past its time limit, so the forecast ignores the limit.".to_owned());
+        }
+        if bounded.elapsed > 0 && bounded.elapsed > bounded.forecast.quantile(0.99) {
+            caveats.push("The job has already run for longer than 99% of its forecast.".to_owned());
+        }
+        caveats
+    };
+    trace.jobs.iter().zip(forecasts).map(of_job).collect()
 }
 
 pub struct Prediction {
@@ -93,36 +143,47 @@ pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Predic
     let predictor = Predictor::new(supplied, supplied.run_times(), trace, &[]);
     let forecasts = predictor.forecasts(trace, &trace.jobs);
     let of_job = |job: &Job| forecasts[job.known.row as usize].as_ref().unwrap_or(&predictor.fallback);
-    let in_order: Vec<&Forecast> = trace.jobs.iter().map(of_job).collect();
-    let fitted_to = in_order.iter().copied().step_by(in_order.len().div_ceil(2000));
+    let bounded = |job: &Job| {
+        let elapsed = trace.elapsed(job);
+        let limit = trace.declared_by(job).requested.filter(|&limit| limit >= elapsed.max(1));
+        Bounded { forecast: of_job(job), elapsed, limit: limit.unwrap_or(NEVER) }
+    };
+    let in_order = Vec::from_iter(trace.jobs.iter().map(bounded));
+    let fitted_to = in_order.iter().map(|job| job.forecast).step_by(in_order.len().div_ceil(2000));
     let bands = Arc::new(Bands::fit_to(&predictor.guard, fitted_to, setup.machine.switch_cost));
     let [low, high] =
         if let Supplied::Model(model) = supplied { model.description.stale_interval } else { predictor.interval };
-    let describe = |&forecast: &&Forecast| JobForecast {
-        median: forecast.quantile(0.5),
-        p10: forecast.quantile(low),
-        p90: forecast.quantile(high),
-        queue: bands.place(&predictor.guard.apply(forecast).survival, 0).0,
+    let describe = |(job, caveats): (&Bounded, Vec<String>)| JobForecast {
+        median: job.quantile(0.5),
+        p10: job.quantile(low),
+        p90: job.quantile(high),
+        queue: bands.place(&predictor.guard.apply(job.forecast).survival, job.elapsed).0,
+        caveats,
     };
-    let jobs: Vec<JobForecast> = in_order.par_iter().map(describe).collect();
+    let jobs: Vec<JobForecast> = in_order.par_iter().zip(caveats(trace, supplied, &in_order)).map(describe).collect();
     if let (Supplied::Model(Model { sets: Some(networks), .. }), SET..) = (supplied, jobs.len()) {
         return Ok(by_elman(networks, trace, jobs));
     }
 
     let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
     let longest = predictor.fallback.quantile(0.9999);
+    let mut remaining = forecasts.to_vec();
+    for (job, running) in trace.jobs.iter().zip(&in_order).filter(|(_, job)| job.elapsed > 0) {
+        remaining[job.known.row as usize] = Some(running.of_remaining());
+    }
+    let remaining = ByRow::from(remaining);
     let sample = |number: usize| {
         let seed = setup.seed.wrapping_add((number as u64) << 32);
         let mut random = Random::seed_from_u64(seed);
-        let draw = |((job, forecast), described): ((&Job, &&Forecast), &JobForecast)| {
+        let draw = |((job, forecast), described): ((&Job, &Bounded), &JobForecast)| {
             let run =
-                forecast.quantile(random.random_range(DRAWN_SHARES)).min(longest.max(described.p90.saturating_mul(2)));
+                forecast.remaining(random.random_range(DRAWN_SHARES)).min(longest.max(described.p90.saturating_mul(2)));
             Job { run, io_every: 0, ..*job }
         };
         let drawn: Vec<Job> = trace.jobs.iter().zip(&in_order).zip(&jobs).map(draw).collect();
         let policy = || {
             GittinsMlfq::new(
-                StoredSurvival::new(forecasts.clone(), predictor.guard.clone(), false),
+                StoredSurvival::new(remaining.clone(), predictor.guard.clone(), false),
                 bands.clone(),
                 None,
             )

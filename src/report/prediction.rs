@@ -7,20 +7,41 @@ use turnaround_core::engine::Job;
 use turnaround_core::time::{readable, seconds};
 
 use super::comparison;
-use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table};
+use super::format::{JSON_FORMAT, count, merged, printable, quanta_in_seconds, table};
 use crate::analysis::predict::{Basis, JobForecast, Prediction};
 use crate::trace::Trace;
 use crate::workload::STREAM_JOBS;
 
 /// The text lists this many jobs; the JSON has all.
 const JOBS_LISTED: usize = 200;
+const CAVEATS_LISTED: usize = 20;
+
+/// Each once, with the jobs that it concerns.
+fn caveats(prediction: &Prediction, trace: &Trace) -> String {
+    let mut concerned = BTreeMap::<&str, (usize, usize)>::new();
+    for (index, forecast) in prediction.jobs.iter().enumerate() {
+        forecast.caveats.iter().for_each(|caveat| concerned.entry(caveat).or_insert((index, 0)).1 += 1);
+    }
+    let mut concerned = Vec::from_iter(concerned);
+    concerned.sort_by_key(|&(_, (first, _))| first);
+    let line = |&(caveat, (first, jobs)): &(&str, (usize, usize))| {
+        let others = if jobs > 1 { format!(" and {} more", jobs - 1) } else { String::new() };
+        format!("\n  {}", printable(&format!("Job {}{others}: {caveat}", trace.name_of(&trace.jobs[first]))))
+    };
+    let lines = String::from_iter(concerned.iter().take(CAVEATS_LISTED).map(line));
+    match concerned.len() {
+        0 => lines,
+        ..=CAVEATS_LISTED => format!("\n\n* rests on little:{lines}"),
+        all => format!("\n\n* rests on little:{lines}\n  and {} more, which --json lists", all - CAVEATS_LISTED),
+    }
+}
 
 pub fn text(prediction: &Prediction, trace: &Trace, cpus: usize) -> String {
     let spell = |time| readable(seconds(time));
     let job = |(job, forecast): (&Job, &JobForecast)| {
         let declared = trace.declared_by(job);
         vec![
-            trace.name_of(job).into_owned(),
+            format!("{}{}", trace.name_of(job), if forecast.caveats.is_empty() { "" } else { " *" }),
             declared.program.clone(),
             declared.input_size.map(|size| size.to_string()).unwrap_or_default(),
             spell(forecast.median),
@@ -34,6 +55,7 @@ pub fn text(prediction: &Prediction, trace: &Trace, cpus: usize) -> String {
     if trace.jobs.len() > JOBS_LISTED {
         jobs += &format!("\nand {} more, which --json lists", trace.jobs.len() - JOBS_LISTED);
     }
+    jobs += &caveats(prediction, trace);
     let mut entering = BTreeMap::<usize, usize>::new();
     prediction.jobs.iter().for_each(|forecast| *entering.entry(forecast.queue).or_default() += 1);
     let queue =
@@ -58,8 +80,14 @@ pub fn text(prediction: &Prediction, trace: &Trace, cpus: usize) -> String {
             }
         ),
     };
+    let is_any_running = trace.jobs.iter().any(|job| trace.elapsed(job) > 0);
+    let running = if is_any_running && matches!(prediction.basis, Basis::Samples { .. }) {
+        "\nA running job's forecast is of its whole run time, and its turnaround counts only what remains."
+    } else {
+        ""
+    };
     format!(
-        "{jobs}\n\n{queues}\nQueue 0 is the top; --json has the quanta of all {}.\n\n{verdict}",
+        "{jobs}\n\n{queues}\nQueue 0 is the top; --json has the quanta of all {}.\n\n{verdict}{running}",
         prediction.quanta.len()
     )
 }
@@ -72,6 +100,7 @@ pub fn json(prediction: &Prediction, trace: &Trace, warnings: &[String]) -> Valu
             "p10_s": seconds(forecast.p10),
             "p90_s": seconds(forecast.p90),
             "queue": forecast.queue,
+            "caveats": forecast.caveats,
         })
     };
     let basis = match prediction.basis {
