@@ -5,11 +5,11 @@ use turnaround_core::error::Result;
 use super::flags;
 use super::flags::ReplayFlags;
 use crate::analysis::ablation::ablate;
-use crate::protocol::experiment::Experiment;
+use crate::protocol::experiment::{Experiment, NEEDS_HOLDOUT};
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
+use crate::report;
 use crate::trace::ReadOptions;
-use crate::{report, trace};
 
 /// Measure what each part of neural-mlfq contributes, by taking it away
 #[derive(clap::Args)]
@@ -32,10 +32,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let mut setup = args.replay.setup(args.holdout);
     let trace = match &args.trace {
-        Some(path) => trace::read(path, &args.reading)?,
+        Some(path) => flags::read_trace(path, &args.reading)?,
         None => built_in::pro_log_for(&mut setup)?,
     };
     let experiment = Experiment::new(&trace, setup, None)?;
+    experiment.training(NEEDS_HOLDOUT)?;
     warnings::of_experiment(&experiment, false).iter().for_each(report::warn);
     let ablation = ablate(&trace, setup, &report::training_progress())?;
     match args.json {

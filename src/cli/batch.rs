@@ -8,10 +8,11 @@ use super::flags;
 use super::flags::{ForecastFlags, OutputFlags};
 use crate::files::{write_atomically, write_text};
 use crate::protocol::batch::cluster::{Cluster, Resource};
-use crate::protocol::batch::experiment::BatchExperiment;
+use crate::protocol::batch::experiment::{BatchExperiment, BatchSettings};
 use crate::protocol::batch::parameters::Parameters;
 use crate::protocol::batch::scoring::BatchComparison;
 use crate::protocol::experiment::Setup;
+use crate::protocol::scorer::Scorer;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::warnings;
 use crate::report::batch;
@@ -32,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "POLICY")]
     policy: Vec<String>,
     /// Processors, or memory in KiB or as in 64GiB; several, as in 500,700, make a study [default: the trace's, or 700]
-    #[arg(long, alias = "capacities", value_name = "N", value_delimiter = ',', value_parser = capacity)]
+    #[arg(long, alias = "capacities", value_name = "N", value_delimiter = ',', value_parser = flags::capacity)]
     capacity: Vec<(u64, bool)>,
     /// What a trace's jobs hold [default: processors, or memory if they declare only that]
     #[arg(long, value_enum, ignore_case = true, requires = "trace")]
@@ -43,6 +44,9 @@ pub struct Args {
     /// The share of a trace's jobs that is scored; 0 scores all and trains on none
     #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_HOLDOUT, value_parser = flags::holdout)]
     holdout: f64,
+    /// Start the scored jobs on an empty machine, not behind the training jobs
+    #[arg(long)]
+    cold_start: bool,
     /// Seeds the training and every draw
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -65,22 +69,6 @@ pub struct Args {
     reading: ReadOptions,
 }
 
-/// With whether it has a unit of bytes.
-fn capacity(text: &str) -> Result<(u64, bool), String> {
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let unit = text[number.len()..].to_lowercase();
-    let power = if unit.is_empty() {
-        Some(0)
-    } else {
-        ["k", "m", "g", "t"].iter().position(|size| ["", "b", "ib"].iter().any(|end| unit == format!("{size}{end}")))
-    };
-    let amount = positive_number(number)? * 1024f64.powi(power.ok_or("the units are KiB, MiB, GiB and TiB")? as i32);
-    Some(amount as u64)
-        .filter(|whole| (1..1 << 60).contains(whole) && (!unit.is_empty() || amount.fract() == 0.0))
-        .map(|whole| (whole, !unit.is_empty()))
-        .ok_or("give a whole number".to_owned())
-}
-
 pub fn run(args: &Args) -> Result<()> {
     let (config, trace) = match &args.trace {
         Some(path) if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml")) => (Some(path), None),
@@ -97,11 +85,7 @@ pub fn run(args: &Args) -> Result<()> {
     if args.capacity.len() > 1 && (args.save.is_some() || args.output.writes_files()) {
         misuse!("a study of several capacities prints a table; to write files, give one capacity");
     }
-    let in_bytes = args.capacity.iter().any(|&(_, in_bytes)| in_bytes);
-    if in_bytes && args.resource == Some(Resource::Processors) {
-        misuse!("a capacity of processors has no unit");
-    }
-    let resource = args.resource.or(in_bytes.then_some(Resource::Memory));
+    let resource = flags::resource(args.resource, &args.capacity)?;
     let inputs = || trace.into_iter().chain(config).chain(args.forecasts.paths());
     args.output.check(inputs().chain(&args.resume))?;
     args.save.iter().try_for_each(|path| flags::check_output(path, inputs()))?;
@@ -120,14 +104,10 @@ pub fn run(args: &Args) -> Result<()> {
     let clusters = capacities.iter().map(cluster).collect::<Result<Vec<Cluster>>>()?;
     let setup =
         Setup { machine: Machine::default(), load: args.load, together: None, holdout: args.holdout, seed: args.seed };
+    let settings = BatchSettings { parameters: &parameters, saved: &saved, cold_start: args.cold_start };
     let evaluate = |cluster| {
-        let experiment = BatchExperiment::new(
-            cluster,
-            setup,
-            loaded.supplied(),
-            (&parameters, &saved),
-            report::training_progress(),
-        )?;
+        let experiment =
+            BatchExperiment::new(cluster, setup, loaded.supplied(), settings, report::training_progress())?;
         let comparison = BatchComparison::new(&experiment, &lineup);
         experiment.base.progress.finish_and_clear();
         Ok((comparison?, experiment))
@@ -136,13 +116,8 @@ pub fn run(args: &Args) -> Result<()> {
 
     let (comparison, experiment) = &results[0];
     let mut warnings =
-        [experiment.cluster.trace.doubts.clone(), warnings::of_forecasts(&experiment.base, true)].concat();
-    warnings.extend(
-        experiment
-            .offered_load()
-            .filter(|&load| load > 1.005)
-            .map(|load| format!("the offered load is {load:.2}, above 1, so the queue only grows")),
-    );
+        [experiment.cluster.trace.doubts_with_source(), warnings::of_forecasts(&experiment.base, true)].concat();
+    warnings.extend(warnings::of_load(&experiment.conditions()));
     let afresh = batch::learners(comparison)
         .filter(|(replay, _)| args.resume.is_some() && !saved.policies.contains_key(replay.name));
     warnings.extend(

@@ -11,6 +11,7 @@ use turnaround_core::time::Nanos;
 
 use crate::analysis::slices::Window;
 use crate::files::{check_folder, write_atomically};
+use crate::protocol::batch::cluster::Resource;
 use crate::protocol::experiment::Setup;
 use crate::protocol::predictor::Supplied;
 use crate::trace::{External, ReadOptions, Trace};
@@ -91,7 +92,7 @@ impl ForecastFlags {
             }
             (options.features, options.features_optional) = (trained, true);
         }
-        let trace = path.map_or_else(built_in, |path| trace::read(path, &options))?;
+        let trace = path.map_or_else(built_in, |path| read_trace(path, &options))?;
         let external = self.forecasts.as_deref().map(|path| trace::forecasts::read(path, &trace)).transpose()?;
         Ok((trace, Loaded { model, external }))
     }
@@ -168,6 +169,38 @@ impl OutputFlags {
         let Some(path) = &self.jobs_out else { return Ok(()) };
         write_atomically(path, |out| report::comparison::write_jobs(out, outcomes, trace, jobs))
     }
+}
+
+/// Says once what was assumed of times without a unit.
+pub fn read_trace(path: &Path, options: &ReadOptions) -> Result<Trace> {
+    let trace = trace::read(path, options)?;
+    trace.unit_note().into_iter().for_each(report::note);
+    Ok(trace)
+}
+
+/// With whether it has a unit of bytes.
+pub fn capacity(text: &str) -> Result<(u64, bool), String> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = text[number.len()..].to_lowercase();
+    let power = if unit.is_empty() {
+        Some(0)
+    } else {
+        ["k", "m", "g", "t"].iter().position(|size| ["", "b", "ib"].iter().any(|end| unit == format!("{size}{end}")))
+    };
+    let amount = positive_number(number)? * 1024f64.powi(power.ok_or("the units are KiB, MiB, GiB and TiB")? as i32);
+    Some(amount as u64)
+        .filter(|whole| (1..1 << 60).contains(whole) && (!unit.is_empty() || amount.fract() == 0.0))
+        .map(|whole| (whole, !unit.is_empty()))
+        .ok_or("give a whole number".to_owned())
+}
+
+/// A capacity in bytes implies memory.
+pub fn resource(chosen: Option<Resource>, capacities: &[(u64, bool)]) -> Result<Option<Resource>> {
+    let in_bytes = capacities.iter().any(|&(_, in_bytes)| in_bytes);
+    if in_bytes && chosen == Some(Resource::Processors) {
+        misuse!("a capacity of processors has no unit");
+    }
+    Ok(chosen.or(in_bytes.then_some(Resource::Memory)))
 }
 
 pub fn cpus(text: &str) -> Result<usize, String> {

@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<()> {
         );
         stories.extend(args.explain.as_ref().map(|job| explain(replay, &experiment, job)).transpose()?);
     }
-    blocks.extend(stories.iter().map(schedule::explanation));
+    blocks.extend(stories.iter().map(|story| schedule::explanation(story, &trace)));
     let more = args.explain.as_ref().map(|_| json!({"explain": stories}));
     present(&results, &experiment, &args.output, blocks.join("\n\n"), more.unwrap_or_default())
 }

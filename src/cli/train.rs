@@ -105,7 +105,7 @@ pub fn run(args: &Args) -> Result<()> {
         .iter()
         .chain([&args.output])
         .try_for_each(|path| flags::check_output(path, args.forecasts.iter().chain([&args.trace])))?;
-    let trace = trace::read(&args.trace, &args.reading)?;
+    let trace = flags::read_trace(&args.trace, &args.reading)?;
     report::warn_of_reading(&trace);
     let external = args.forecasts.as_deref().map(|path| trace::forecasts::read(path, &trace)).transpose()?;
     let split = Split::new(&trace, args.holdout);
@@ -149,7 +149,8 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let quoted = shlex::try_quote(&name).unwrap_or_default();
     report::print(format_args!(
-        "{}\n\n{accuracy}\n\nNext:\n  turnaround predict JOBS.csv --model {quoted}",
-        report::model::text(&model, &name)
+        "{}\n\n{accuracy}\n\nNext:\n  turnaround predict {} --model {quoted}",
+        report::model::text(&model, &name),
+        trace.as_arguments()
     ))
 }

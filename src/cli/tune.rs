@@ -10,10 +10,10 @@ use crate::files::write_atomically;
 use crate::protocol::experiment::Experiment;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::warnings;
+use crate::report;
 use crate::report::{JSON_FORMAT, count};
 use crate::saved::mlfq_table;
 use crate::trace::ReadOptions;
-use crate::{report, trace};
 
 /// Search for the best fixed MLFQ table on a trace's training jobs
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let output = args.output.as_deref().filter(|&path| path != Path::new("-"));
     output.map(|path| flags::check_output(path, [&args.trace])).transpose()?;
-    let trace = trace::read(&args.trace, &args.reading)?;
+    let trace = flags::read_trace(&args.trace, &args.reading)?;
     let experiment = Experiment::new(&trace, args.replay.setup(args.holdout), None)?;
     warnings::of_experiment(&experiment, false).iter().for_each(report::warn);
     let jobs = experiment.split.for_fitting().0;

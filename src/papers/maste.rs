@@ -122,7 +122,11 @@ fn choose<'a>(trace: &'a Trace, random: &mut Random) -> Result<(Split<'a>, usize
 
 pub fn run(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Findings> {
     if trace.has_arrivals() {
-        fail!("{}: the experiment is for a Pro-log, which has no arrivals; try `compare --together 9`", trace.source);
+        fail!(
+            "{}: the experiment is for a Pro-log, which has no arrivals; try\n  turnaround compare {} --together 9",
+            trace.source,
+            trace.as_arguments()
+        );
     }
     let mut random = Random::seed_from_u64(setup.seed);
     let (split, programs, unseen) = choose(trace, &mut random)?;

@@ -8,6 +8,7 @@ use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{Feed, Model, Quantiles};
 use turnaround_core::policy::DefaultQuanta;
 
+use super::doubt::{Conditions, Size};
 use super::predictor::{Predictor, Supplied};
 use super::split::Split;
 use super::tune::{Tuned, tune};
@@ -97,6 +98,11 @@ impl<'a> Experiment<'a> {
         offered_load(&self.scored.jobs, self.setup.machine.cpus)
     }
 
+    pub fn conditions(&self) -> Conditions<'_> {
+        let Machine { cpus, switch_cost, .. } = self.setup.machine;
+        Conditions { workload: &self.scored, load: self.offered_load(), switch_cost, machine: Size::Cpus(cpus) }
+    }
+
     pub fn srpt_is_optimal(&self) -> bool {
         let machine = self.setup.machine;
         machine.cpus == 1 && machine.switch_cost == 0 && self.scored.jobs.iter().all(|job| job.io_count() == 0)
@@ -143,4 +149,5 @@ impl<'a> Experiment<'a> {
     }
 }
 
+pub const NEEDS_HOLDOUT: &str = "use --holdout 0.3 on 50 jobs or more";
 const NEEDS_MODEL: &str = "give --model or --forecasts, or use --holdout 0.3 on 50 jobs or more";

@@ -18,6 +18,8 @@ pub struct Gain {
     /// At 95%; `None` when there are too few jobs.
     pub interval: Option<[f64; 2]>,
     pub method: String,
+    /// Why the replay cannot carry a verdict, and what to try.
+    pub unreliable: Option<String>,
 }
 
 impl Gain {
@@ -48,7 +50,11 @@ impl Gain {
                 format!("{BLOCKS} blocks of consecutive jobs"),
             ),
         };
+        let conditions = scorer.conditions();
+        let doubt =
+            scorer.contradiction().or_else(|| conditions.doubt([&ours.outcome, &theirs.outcome], ratios.is_some()));
         Ok(Self {
+            unreliable: doubt.map(|doubt| conditions.explain(doubt)),
             policy: ours.label.clone(),
             external: ours.external,
             against: theirs.label.clone(),

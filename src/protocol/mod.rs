@@ -4,6 +4,7 @@ pub mod batch;
 pub mod built_in;
 pub mod compare;
 pub mod cpu;
+pub mod doubt;
 pub mod experiment;
 pub mod gain;
 pub mod predictor;

@@ -4,6 +4,7 @@ use turnaround_core::engine::Outcome;
 use turnaround_core::error::Result;
 use turnaround_core::metrics::Summary;
 
+use super::doubt::{Conditions, Doubt};
 use super::spec::{Kind, PolicySpec};
 
 /// One policy on the scored jobs. `D` is what only its kind of emulator has.
@@ -80,6 +81,13 @@ pub trait Scorer: Sync {
 
     /// Whether there were jobs to tune a fixed policy on.
     fn can_tune(&self) -> bool;
+
+    fn conditions(&self) -> Conditions<'_>;
+
+    /// How the log itself speaks against the emulated machine.
+    fn contradiction(&self) -> Option<Doubt> {
+        None
+    }
 
     /// Where the order of the jobs says nothing, so that blocks of them would not show the uncertainty: for each seed,
     /// the ratio of the two policies' costs on a random half of the jobs. It is empty if there are too few.

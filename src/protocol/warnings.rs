@@ -4,6 +4,7 @@ use turnaround_core::engine::Job;
 use turnaround_core::forecast::{Distribution, Model};
 use turnaround_core::time::{readable, seconds};
 
+use super::doubt::Conditions;
 use super::experiment::Experiment;
 use super::predictor::Supplied;
 use super::workload::Arrivals;
@@ -14,14 +15,15 @@ const UNLIKE_FACTOR: f64 = 10.0;
 
 pub fn of_experiment(experiment: &Experiment, forecasts: bool) -> Vec<String> {
     let mut warnings = experiment.trace.warnings();
-    if let (Arrivals::Recorded, Some(load @ 1.005..)) = (experiment.scored.arrivals, experiment.offered_load()) {
-        let cpus = (load * experiment.setup.machine.cpus as f64 / 0.8).ceil();
-        warnings.push(format!(
-            "the offered load is {load:.2}, above 1, so the queue only grows; try --load 0.8 or --cpus {cpus}"
-        ));
-    }
+    warnings.extend(of_load(&experiment.conditions()));
     warnings.extend(of_forecasts(experiment, forecasts));
     warnings
+}
+
+/// A load that the user has set needs no warning.
+pub fn of_load(conditions: &Conditions) -> Option<String> {
+    let is_high = |&load: &f64| load >= 1.005 && conditions.workload.arrivals == Arrivals::Recorded;
+    conditions.load.filter(is_high).map(|load| conditions.overload(load))
 }
 
 pub fn of_forecasts(experiment: &Experiment, forecasts: bool) -> Vec<String> {
@@ -43,7 +45,7 @@ pub fn of_forecasts(experiment: &Experiment, forecasts: bool) -> Vec<String> {
 }
 
 pub fn of_supplied(supplied: Supplied, trace: &Trace, jobs: &[Job]) -> Vec<String> {
-    let External { source, by_row, unmatched, knows_truth, .. } = match supplied {
+    let External { source, by_row, unmatched, knows_truth, doubts, .. } = match supplied {
         Supplied::Model(model) => return Vec::from_iter(unlike(model, trace, jobs)),
         Supplied::External(external) => external,
     };
@@ -54,7 +56,7 @@ pub fn of_supplied(supplied: Supplied, trace: &Trace, jobs: &[Job]) -> Vec<Strin
             .then(|| format!("{source}: {unmatched} of its rows are incomplete or name no job of {}", trace.source)),
         knows_truth.then(|| format!("{source} holds the true run times, so a policy that uses it is an oracle")),
     ];
-    warnings.into_iter().flatten().collect()
+    warnings.into_iter().flatten().chain(doubts.iter().map(|doubt| format!("{source}: {doubt}"))).collect()
 }
 
 /// Jobs without a run time are judged by what they declare alone.
@@ -90,11 +92,12 @@ fn unlike(model: &Model, trace: &Trace, jobs: &[Job]) -> Option<String> {
             signs.push(format!("its median run time is {}, against {} in training", readable(now), readable(then)));
         }
     }
-    let (source, origin) = (&trace.source, &model.description.trace);
-    (!signs.is_empty()).then(|| {
-        format!(
-            "{source} is unlike what the model was trained on ({origin}): {}; train on jobs like these",
-            signs.join(", and ")
-        )
+    let (source, origin, signs) = (&trace.source, &model.description.trace, signs.join(", and "));
+    let is_its_own = source.rsplit(std::path::is_separator).next() == Some(origin) && jobs.len() < trace.jobs.len();
+    (!signs.is_empty()).then(|| match is_its_own {
+        true => format!("the scored part of {source} differs from the part that the model was trained on: {signs}"),
+        false => {
+            format!("{source} is unlike what the model was trained on ({origin}): {signs}; train on jobs like these")
+        }
     })
 }

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 use turnaround_core::admission::{DECISIONS, INPUTS, Method, Taylor, Weights};
+use turnaround_core::engine::Inherited;
 use turnaround_core::time::{Nanos, readable, seconds};
 
 use super::comparison;
-use super::format::{JSON_FORMAT, count, merged, percent, printable, table};
+use super::format::{JSON_FORMAT, count, merged, percent, printable, table, time_in};
 use crate::protocol::batch::cluster::{Cluster, Resource};
 use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::figures::Figures;
@@ -14,6 +15,7 @@ use crate::protocol::batch::scoring::{BatchComparison, BatchReplay};
 use crate::protocol::gain::Gain;
 use crate::protocol::scorer::Scorer;
 use crate::protocol::workload::Arrivals;
+use crate::trace::Trace;
 
 fn machine(cluster: &Cluster) -> String {
     let amount = cluster.capacity.amount;
@@ -78,7 +80,8 @@ pub fn verdict(comparison: &BatchComparison) -> Option<String> {
 }
 
 pub fn losers(comparison: &BatchComparison, experiment: &BatchExperiment) -> Option<String> {
-    let losers = Losers::of(experiment, comparison.base.sides(comparison.base.gain.as_ref()?));
+    let gain = comparison.base.gain.as_ref().filter(|gain| gain.unreliable.is_none())?;
+    let losers = Losers::of(experiment, comparison.base.sides(gain));
     let groups = losers.groups.iter().map(|group| {
         let [before, after] = [group.against_mean_wait_s, group.mean_wait_s].map(readable);
         format!("\n  {} ({}): mean wait from {before} to {after}", printable(&group.group), count(group.jobs, "job"))
@@ -88,16 +91,13 @@ pub fn losers(comparison: &BatchComparison, experiment: &BatchExperiment) -> Opt
 
 fn gain_json(comparison: &BatchComparison, experiment: &BatchExperiment, gain: &Gain) -> Value {
     let sides = comparison.base.sides(gain);
-    json!({
-        "policy": gain.policy,
-        "against": gain.against,
+    let own = json!({
         "measure": gain.measure.key(),
         "against_value": experiment.cost(sides[1]) / experiment.scored.jobs.len() as f64,
         "against_weights": opponents_weights(comparison, gain),
-        "reduction": gain.reduction,
-        "interval_95": gain.interval,
         "waits_longer": Losers::of(experiment, sides),
-    })
+    });
+    merged(super::verdict::json(gain), own)
 }
 
 pub fn learners(comparison: &BatchComparison) -> impl Iterator<Item = (&BatchReplay, &Taylor)> {
@@ -137,9 +137,22 @@ fn learning(replay: &BatchReplay, taylor: &Taylor) -> String {
     text
 }
 
+fn start(experiment: &BatchExperiment) -> Option<String> {
+    match experiment.inherited() {
+        Some(Inherited { running, waiting }) => Some(format!(
+            "The training jobs were replayed first, under easy. Every policy inherits {} and {}.",
+            count(running, "running job"),
+            count(waiting, "waiting job")
+        )),
+        None => (experiment.cluster.trace.has_arrivals() && !experiment.base.split.training.is_empty())
+            .then(|| comparison::STARTS_COLD.to_owned()),
+    }
+}
+
 pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<String> {
     let cluster = experiment.cluster;
     let mut notes = comparison::skipped_notes(&comparison.base.skipped);
+    notes.extend(start(experiment));
     let mut note = |holds: bool, text: String| notes.extend(holds.then_some(text));
     note(
         !cluster.trace.skipped.is_empty(),
@@ -154,17 +167,19 @@ pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<
         cluster.synthetic.is_none() && cluster.resource == Resource::Memory,
         "A job's storage is taken as declared, though a Pro-log's is the measured peak memory.".to_owned(),
     );
-    note(
-        experiment.forecast_estimates > 0,
-        format!(
-            "For {} with no requested time, the estimate is the forecast's median.",
-            count(experiment.forecast_estimates, "job")
-        ),
-    );
-    note(
-        experiment.no_estimates.is_some(),
-        "Without estimates, a job is on time if it waits no longer than it runs.".to_owned(),
-    );
+    if let without_request @ 1.. = experiment.jobs_without_request() {
+        let forecasting = comparison.base.replays.iter().filter(|replay| replay.detail.schedule.uses_forecasts);
+        let forecasting = Vec::from_iter(forecasting.map(|replay| replay.label.as_str())).join(", ");
+        note(
+            true,
+            format!(
+                "For {} with no requested time, the estimate is {}{}. Such a job is on time if it waits no longer than it runs.",
+                count(without_request, "job"),
+                readable(seconds(experiment.default_estimate)),
+                if forecasting.is_empty() { String::new() } else { format!(", or a forecast under {forecasting}") }
+            ),
+        );
+    }
     for replay in &comparison.base.replays {
         let bounded = replay.detail.schedule.taylor.as_ref().map_or(0, |taylor| taylor.bounded);
         note(
@@ -196,9 +211,9 @@ pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<
 pub const HEADER: [&str; 7] =
     ["policy", "bounded slowdown", "mean turnaround", "mean wait", "longest wait", "on time", "utilisation"];
 
-pub fn cells((label, figures): (String, &Figures)) -> Vec<String> {
+pub fn cells((label, figures): (String, &Figures), trace: &Trace) -> Vec<String> {
     let means = figures.summary.means;
-    let times = [means.mean_turnaround_s, means.mean_wait_s, figures.max_wait_s].map(readable);
+    let times = [means.mean_turnaround_s, means.mean_wait_s, figures.max_wait_s].map(|time| time_in(trace, time));
     [
         &[label, format!("{:.2}", figures.mean_bounded_slowdown)][..],
         &times,
@@ -208,7 +223,8 @@ pub fn cells((label, figures): (String, &Figures)) -> Vec<String> {
 }
 
 pub fn text(comparison: &BatchComparison, experiment: &BatchExperiment) -> String {
-    let mut blocks = vec![heading(experiment), table(&HEADER, 1, rows(comparison).map(cells))];
+    let mut blocks =
+        vec![heading(experiment), table(&HEADER, 1, rows(comparison).map(|row| cells(row, &experiment.cluster.trace)))];
     let classes = &comparison.base.replays[0].detail.figures.classes;
     let header =
         Vec::from_iter(["on time, by class"].into_iter().chain(classes.iter().map(|class| class.class.as_str())));
@@ -221,9 +237,8 @@ pub fn text(comparison: &BatchComparison, experiment: &BatchExperiment) -> Strin
     blocks.push(table(&header, 1, comparison.base.replays.iter().map(by_class)));
     blocks.extend(learners(comparison).map(|(replay, taylor)| learning(replay, taylor)));
     blocks.extend(Some(notes(comparison, experiment).join("\n")).filter(|notes| !notes.is_empty()));
-    blocks.extend(
-        verdict(comparison).zip(losers(comparison, experiment)).map(|(verdict, losers)| format!("{verdict}\n{losers}")),
-    );
+    let closing = Vec::from_iter(verdict(comparison).into_iter().chain(losers(comparison, experiment)));
+    blocks.extend((!closing.is_empty()).then(|| closing.join("\n")));
     blocks.join("\n\n")
 }
 
@@ -233,13 +248,9 @@ pub fn study(results: &[(&BatchComparison, &BatchExperiment)]) -> String {
     for (comparison, experiment) in results {
         let leading =
             [experiment.cluster.capacity.amount, experiment.scored.jobs.len() as u64].map(|number| number.to_string());
-        lines.extend(
-            comparison
-                .base
-                .replays
-                .iter()
-                .map(|replay| [&leading, &cells((label(replay), &replay.detail.figures))[..]].concat()),
-        );
+        lines.extend(comparison.base.replays.iter().map(|replay| {
+            [&leading, &cells((label(replay), &replay.detail.figures), &experiment.cluster.trace)[..]].concat()
+        }));
     }
     let remarks = results.iter().map(|(comparison, experiment)| {
         let remarks = [heading(experiment)].into_iter().chain(notes(comparison, experiment)).chain(verdict(comparison));
@@ -289,10 +300,13 @@ pub fn json(comparison: &BatchComparison, experiment: &BatchExperiment, warnings
         "arrivals": experiment.base.scored.arrivals.name(),
         "offered_load": experiment.offered_load(),
         "seed": experiment.base.setup.seed,
+        "cold_start": experiment.inherited().is_none(),
+        "inherited": experiment.inherited().unwrap_or_default(),
         "policies": Value::from_iter(comparison.base.replays.iter().map(policy).chain(comparison.recorded.iter().map(recorded))),
         "skipped_policies": comparison::skipped_json(&comparison.base.skipped),
         "gain": comparison.base.gain.as_ref().map(|gain| gain_json(comparison, experiment, gain)),
         "notes": notes(comparison, experiment),
+        "assumed_unit": cluster.trace.unit_note(),
         "warnings": warnings,
     })
 }

@@ -5,9 +5,9 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 use turnaround_core::engine::{Job, Outcome};
-use turnaround_core::time::{SECOND, decimal, exact, readable, seconds};
+use turnaround_core::time::{SECOND, decimal, exact, seconds};
 
-use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table, with_interval};
+use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table, time_in, with_interval};
 use super::verdict::verdict;
 use crate::analysis::accuracy;
 use crate::analysis::accuracy::Score;
@@ -22,6 +22,8 @@ use crate::trace::{Trace, as_text};
 
 /// More quanta than this are shown as a range.
 const QUANTA_LISTED: usize = 16;
+
+pub const STARTS_COLD: &str = "The replay starts cold: the first scored job finds the machine empty.";
 
 pub fn arrivals(arrivals: Arrivals, offered_load: Option<f64>, replayed: usize) -> String {
     match (arrivals, offered_load) {
@@ -43,13 +45,16 @@ pub fn split(split: &Split) -> String {
 
 /// For jobs that hold several processors, which the CPU emulator does not model.
 pub fn width_caveat(experiment: &Experiment) -> Option<String> {
-    let path = if experiment.trace.source == "standard input" { "-" } else { &experiment.trace.source };
-    let file = shlex::try_join([path].into_iter().chain(experiment.trace.flags.iter().map(String::as_str)))
-        .unwrap_or_default();
-    let caveat = format!(
-        "This treats each job as one CPU's work. For jobs that hold their processors until they end:\n  turnaround batch {file}"
+    let trace = experiment.trace;
+    let widest = trace.declared.iter().filter_map(|job| job.width).max().filter(|&widest| widest > 1)?;
+    let mut caveat = format!(
+        "This treats each job as one CPU's work. For jobs that hold their processors until they end:\n  turnaround batch {}",
+        trace.as_arguments()
     );
-    experiment.trace.declared.iter().any(|job| job.width > Some(1)).then_some(caveat)
+    if trace.processors.is_none() && trace.jobs.iter().all(|job| trace.recorded_wait(job).is_none()) {
+        caveat += &format!(" --capacity {widest}   # the widest job; give your machine's size");
+    }
+    Some(caveat)
 }
 
 pub fn heading(experiment: &Experiment) -> String {
@@ -70,9 +75,9 @@ pub fn label(replay: &CpuReplay, experiment: &Experiment) -> String {
     format!("{}{}{mark}", replay.label, if replay.external { " (external)" } else { "" })
 }
 
-fn quanta(replay: &CpuReplay) -> Option<String> {
+fn quanta(replay: &CpuReplay, trace: &Trace) -> Option<String> {
     let quanta = replay.detail.quanta.as_ref()?;
-    let spell = |quantum: &u64| readable(seconds(*quantum));
+    let spell = |quantum: &u64| time_in(trace, seconds(*quantum));
     let mut text = match quanta.len() {
         ..=QUANTA_LISTED => quanta.iter().map(spell).collect::<Vec<_>>().join(" / "),
         queues => format!("{queues} queues, from {} to {}", spell(quanta.iter().min()?), spell(quanta.iter().max()?)),
@@ -93,13 +98,13 @@ fn external_score(experiment: &Experiment) -> Option<Score> {
 pub const HEADER: [&str; 7] = ["policy", "mean turnaround", "p99", "slowdown", "response", "switches", "÷ SRPT"];
 
 pub fn cells(replay: &CpuReplay, comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
-    let figures = &replay.summary;
+    let (figures, time) = (&replay.summary, |time_s| time_in(experiment.trace, time_s));
     vec![
         label(replay, experiment),
-        readable(figures.means.mean_turnaround_s),
-        readable(figures.p99_turnaround_s),
+        time(figures.means.mean_turnaround_s),
+        time(figures.p99_turnaround_s),
         format!("{:.2}", figures.means.mean_slowdown),
-        readable(figures.means.mean_response_s),
+        time(figures.means.mean_response_s),
         figures.means.switches.to_string(),
         comparison.over_srpt(replay).map_or("-".to_owned(), |ratio| format!("{ratio:.2}")),
     ]
@@ -115,6 +120,9 @@ pub fn skipped_notes(skipped: &[(String, String)]) -> Vec<String> {
 
 pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let mut notes = skipped_notes(&comparison.skipped);
+    if experiment.trace.has_arrivals() && !experiment.split.training.is_empty() && experiment.setup.together.is_none() {
+        notes.push(STARTS_COLD.to_owned());
+    }
     if comparison.replays.iter().any(|replay| replay.kind == Kind::Oracle) {
         notes.push("An oracle is told each job's true run time, which no real scheduler knows.".to_owned());
     }
@@ -131,8 +139,13 @@ pub fn text(comparison: &CpuComparison, experiment: &Experiment) -> String {
     blocks.extend(comparison.gain.as_ref().map(|gain| verdict(gain, "")));
     blocks.extend(width_caveat(experiment));
     let gains = &comparison.other_gains;
-    let gain =
-        |gain: &Gain| vec![gain.policy.clone(), gain.against.clone(), with_interval(gain.reduction, gain.interval)];
+    let gain = |gain: &Gain| {
+        let reduction = match gain.unreliable {
+            Some(_) => "no verdict".to_owned(),
+            None => with_interval(gain.reduction, gain.interval),
+        };
+        vec![gain.policy.clone(), gain.against.clone(), reduction]
+    };
     blocks.extend(
         (!gains.is_empty())
             .then(|| table(&["policy", "against", "reduction (95% interval)"], 2, gains.iter().map(gain))),
@@ -140,7 +153,7 @@ pub fn text(comparison: &CpuComparison, experiment: &Experiment) -> String {
     blocks.extend(external_score(experiment).map(|score| super::accuracy::text([&score])));
 
     let mut notes = notes(comparison, experiment);
-    let quanta: Vec<String> = comparison.replays.iter().filter_map(quanta).collect();
+    let quanta: Vec<String> = comparison.replays.iter().filter_map(|replay| quanta(replay, experiment.trace)).collect();
     notes.extend((!quanta.is_empty()).then(|| format!("Quanta, top queue first:\n{}", quanta.join("\n"))));
     blocks.extend((!notes.is_empty()).then(|| notes.join("\n")));
     blocks.join("\n\n")
@@ -148,22 +161,22 @@ pub fn text(comparison: &CpuComparison, experiment: &Experiment) -> String {
 
 /// One policy, with every figure.
 pub fn detail(replay: &CpuReplay, experiment: &Experiment) -> String {
-    let figures = &replay.summary;
+    let (figures, time) = (&replay.summary, |time_s| time_in(experiment.trace, time_s));
     let rows = [
-        ("mean turnaround", readable(figures.means.mean_turnaround_s)),
-        ("99th percentile", readable(figures.p99_turnaround_s)),
-        ("worst job", readable(figures.max_turnaround_s)),
+        ("mean turnaround", time(figures.means.mean_turnaround_s)),
+        ("99th percentile", time(figures.p99_turnaround_s)),
+        ("worst job", time(figures.max_turnaround_s)),
         ("mean slowdown", format!("{:.2}", figures.means.mean_slowdown)),
-        ("mean wait", readable(figures.means.mean_wait_s)),
-        ("mean response", readable(figures.means.mean_response_s)),
-        ("makespan", readable(figures.means.makespan_s)),
+        ("mean wait", time(figures.means.mean_wait_s)),
+        ("mean response", time(figures.means.mean_response_s)),
+        ("makespan", time(figures.means.makespan_s)),
         ("switches", figures.means.switches.to_string()),
     ];
     let figures =
         table(&["policy", &label(replay, experiment)], 1, rows.map(|(name, value)| vec![name.to_owned(), value]));
     let queues = match &replay.detail.table {
         Some(table) => Some(format!("Its table, which mlfq:table=FILE reads:\n{}", mlfq_table::to_toml(table))),
-        None => quanta(replay).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
+        None => quanta(replay, experiment.trace).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
     };
     [heading(experiment), figures].into_iter().chain(queues).collect::<Vec<_>>().join("\n\n")
 }
@@ -184,15 +197,12 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         object
     };
     let gain = |gain: &Gain| {
-        json!({
-            "policy": gain.policy,
-            "against": gain.against,
+        let own = json!({
             "against_tuned": gain.against_tuned,
             "against_mean_turnaround_s": comparison.sides(gain)[1].summary.means.mean_turnaround_s,
-            "reduction": gain.reduction,
-            "interval_95": gain.interval,
             "method": gain.method,
-        })
+        });
+        merged(super::verdict::json(gain), own)
     };
     json!({
         "format": JSON_FORMAT,
@@ -205,6 +215,7 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         "cpus": experiment.setup.machine.cpus,
         "switch_cost_s": seconds(experiment.setup.machine.switch_cost),
         "seed": experiment.setup.seed,
+        "cold_start": true,
         "srpt_is_optimal": experiment.srpt_is_optimal(),
         "policies": Value::from_iter(comparison.replays.iter().map(policy)),
         "skipped_policies": skipped_json(&comparison.skipped),
@@ -212,6 +223,7 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         "gains": Value::from_iter(comparison.other_gains.iter().map(gain)),
         "external_accuracy": external_score(experiment),
         "caveat": width_caveat(experiment),
+        "assumed_unit": experiment.trace.unit_note(),
         "warnings": warnings,
     })
 }

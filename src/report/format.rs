@@ -1,7 +1,9 @@
 //! Figures and tables as text, and pieces of JSON.
 
 use comfy_table::{CellAlignment, Table, presets};
-use turnaround_core::time::{Nanos, seconds};
+use turnaround_core::time::{MILLISECOND, Nanos, readable, seconds};
+
+use crate::trace::Trace;
 
 /// The version of every command's JSON.
 pub const JSON_FORMAT: u32 = 1;
@@ -14,13 +16,32 @@ pub fn merged(mut object: serde_json::Value, more: serde_json::Value) -> serde_j
     object
 }
 
+/// What rounds to zero at `places` decimals must lose its minus sign.
+fn without_minus_zero(value: f64, places: usize) -> f64 {
+    if value.abs() < 0.5 / 10f64.powi(places as i32) { 0.0 } else { value }
+}
+
 pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+    format!("{:.1}%", without_minus_zero(100.0 * share, 1))
+}
+
+pub fn signed(value: f64, places: usize) -> String {
+    format!("{:+.places$}", without_minus_zero(value, places))
 }
 
 /// `12.0% (9.1% to 14.8%)`.
 pub fn with_interval(share: f64, interval: Option<[f64; 2]>) -> String {
     percent(share) + &interval.map_or(String::new(), |[low, high]| format!(" ({} to {})", percent(low), percent(high)))
+}
+
+/// A time of the trace's jobs. An exercise's have no unit, as in its own table.
+pub fn time_in(trace: &Trace, time_s: f64) -> String {
+    if trace.is_exercise() { trimmed(time_s / seconds(MILLISECOND)) } else { readable(time_s) }
+}
+
+/// With at most three decimals.
+pub fn trimmed(value: f64) -> String {
+    format!("{value:.3}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
 /// `1 job`, `2 jobs`.

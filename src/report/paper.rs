@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use turnaround_core::time::readable;
 
-use super::format::{JSON_FORMAT, percent, printable, table, with_interval};
+use super::format::{JSON_FORMAT, percent, printable, signed, table, with_interval};
 use crate::papers::maste::{ATTRIBUTES, Case, Findings, Reduction};
 use crate::papers::set_networks::SetScore;
 
@@ -64,7 +64,7 @@ pub fn text(findings: &Findings, source: &str) -> String {
         ));
     }
     let correlation = |(name, found): (&str, Option<f64>)| {
-        vec![name.to_owned(), found.map_or("-".to_owned(), |found| format!("{found:+.2}"))]
+        vec![name.to_owned(), found.map_or("-".to_owned(), |found| signed(found, 2))]
     };
     blocks.push(table(
         &["deviation of", "rank correlation with the gain"],

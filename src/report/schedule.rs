@@ -1,15 +1,16 @@
 //! A small schedule in the terminal: the textbook's chart and table, and one job's story.
 
 use turnaround_core::error::Result;
-use turnaround_core::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND, readable};
+use turnaround_core::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND};
 
-use super::format::{count, printable, table};
+use super::format::{count, printable, table, time_in, trimmed};
 use super::terminal::{EMPTY_WINDOW, warn};
 use crate::analysis::explain::{Blocker, Explanation, Stay};
 use crate::analysis::slices;
 use crate::analysis::slices::{Slice, Window};
 use crate::protocol::cpu::scoring::CpuReplay;
 use crate::protocol::experiment::Experiment;
+use crate::trace::Trace;
 
 pub const MOST_JOBS: usize = 40;
 const MOST_SLICES: usize = 150;
@@ -21,6 +22,7 @@ fn unit(experiment: &Experiment) -> (&'static str, Nanos) {
     let in_whole_seconds =
         experiment.scored.jobs.iter().all(|job| job.run.is_multiple_of(SECOND) && job.arrival.is_multiple_of(SECOND));
     match experiment.mean_run() as Nanos {
+        _ if experiment.trace.is_exercise() => ("the table's units", MILLISECOND),
         mean if in_whole_seconds || mean >= MINUTE => ("s", SECOND),
         mean if mean < MILLISECOND / 10 => ("us", MICROSECOND),
         _ => ("ms", MILLISECOND),
@@ -59,9 +61,7 @@ fn lane(slices: &[Slice], experiment: &Experiment, start: Nanos, spell: impl Fn(
 /// The outcome must have kept its responses.
 pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<String> {
     let ((name, unit), origin) = (unit(experiment), slices::origin(experiment));
-    let spell = |time: Nanos| {
-        format!("{:.3}", time as f64 / unit as f64).trim_end_matches('0').trim_end_matches('.').to_owned()
-    };
+    let spell = |time: Nanos| trimmed(time as f64 / unit as f64);
     let (slices, is_cut) = slices::first_slices(&replay.detail, experiment, window, MOST_SLICES)?;
     if slices.is_empty() {
         warn(EMPTY_WINDOW);
@@ -103,11 +103,11 @@ pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Resu
     ))
 }
 
-pub fn explanation(story: &Explanation) -> String {
-    let [arrival, run, turnaround, wait] =
-        [story.arrival_s, story.run_s, story.turnaround_s, story.wait_s].map(readable);
+pub fn explanation(story: &Explanation, trace: &Trace) -> String {
+    let time = |time_s| time_in(trace, time_s);
+    let [arrival, run, turnaround, wait] = [story.arrival_s, story.run_s, story.turnaround_s, story.wait_s].map(time);
     let forecast = story.forecast.as_ref().map_or("The policy uses no forecast distribution.".to_owned(), |forecast| {
-        let [low, median, high] = [forecast.p10_s, forecast.median_s, forecast.p90_s].map(readable);
+        let [low, median, high] = [forecast.p10_s, forecast.median_s, forecast.p90_s].map(time);
         format!("Its forecast on arrival: {median} (10–90%: {low} to {high}).")
     });
     let listed = |header: &[&str], first_figure, rows: Vec<Vec<String>>| {
@@ -121,12 +121,12 @@ pub fn explanation(story: &Explanation) -> String {
         vec![
             stay.queue.unwrap_or(0).to_string(),
             stay.why.to_owned(),
-            readable(stay.from_s),
-            readable(stay.used_s),
+            time(stay.from_s),
+            time(stay.used_s),
             stay.turns.to_string(),
         ]
     };
-    let blocker = |other: &Blocker| vec![other.job.clone(), other.program.clone(), readable(other.wait_s)];
+    let blocker = |other: &Blocker| vec![other.job.clone(), other.program.clone(), time(other.wait_s)];
     let waited = match story.waited_for.len() {
         0 => "It waited for no other job.".to_owned(),
         others => format!(

@@ -23,6 +23,10 @@ pub fn warn(message: impl Display) {
     eprintln!("warning: {message}");
 }
 
+pub fn note(message: impl Display) {
+    eprintln!("note: {message}");
+}
+
 pub fn warn_of_reading(trace: &Trace) {
     trace.warnings().iter().for_each(warn);
 }

@@ -1,7 +1,27 @@
 //! The sentence that closes a comparison.
 
+use serde_json::{Value, json};
+
 use super::format::percent;
 use crate::protocol::gain::Gain;
+
+/// A smaller change is printed as 0.0%.
+const LEAST_SHOWN: f64 = 0.0005;
+
+/// The keys that every gain has in JSON.
+pub fn json(gain: &Gain) -> Value {
+    let mut object = json!({
+        "policy": gain.policy,
+        "against": gain.against,
+        "reduction": gain.reduction,
+        "interval_95": gain.interval,
+        "reliable": gain.unreliable.is_none(),
+    });
+    if let Some(reason) = &gain.unreliable {
+        object["reason"] = reason.as_str().into();
+    }
+    object
+}
 
 /// `opponent_detail` follows the opponent's name.
 pub fn verdict(gain: &Gain, opponent_detail: &str) -> String {
@@ -9,28 +29,22 @@ pub fn verdict(gain: &Gain, opponent_detail: &str) -> String {
     let policy = format!("{policy}{}", if gain.external { ", on external forecasts," } else { "" });
     let opponent =
         if gain.against_tuned { "the best fixed policy" } else { "the best fixed policy here, though none was tuned" };
-    let (measure, against) = (gain.measure.words(), format!("against {against}{opponent_detail}, {opponent}"));
-    let between = |low: f64, high: f64| format!("95% interval {} to {}", percent(low), percent(high));
-    match gain.interval {
-        Some([low, high]) if low > 0.0 => {
-            format!(
-                "{policy} cuts {measure} by {} {against} ({}, from {method}).",
-                percent(*reduction),
-                between(low, high)
-            )
-        }
-        Some([low, high]) if high < 0.0 => format!(
-            "{policy} loses: it raises {measure} by {} {against} ({}, from {method}).",
-            percent(-reduction),
-            between(-high, -low)
-        ),
-        interval => {
-            let doubt = interval.map_or("too few jobs for an interval".to_owned(), |[low, high]| between(low, high));
-            format!(
-                "{policy} shows no measurable gain {against}: the cut in {measure} is {} ({doubt}).",
-                percent(*reduction)
-            )
-        }
+    let (Some([low, high]), None) = (gain.interval, &gain.unreliable) else {
+        return format!(
+            "No verdict on {policy} against {against}: {}.",
+            gain.unreliable.as_deref().unwrap_or_default()
+        );
+    };
+    let (measure, against) = (gain.measure.words(), format!("{against}{opponent_detail}, {opponent}"));
+    let between = |low: f64, high: f64| format!("95% interval {} to {}, from {method}", percent(low), percent(high));
+    if (low..=high).contains(&0.0) || reduction.abs() < LEAST_SHOWN {
+        let (cut, interval) = (percent(*reduction), between(low, high));
+        format!("No difference was shown between {policy} and {against}: the cut in {measure} is {cut} ({interval}).")
+    } else if low > 0.0 {
+        format!("{policy} cuts {measure} by {} against {against} ({}).", percent(*reduction), between(low, high))
+    } else {
+        let (rise, interval) = (percent(-reduction), between(-high, -low));
+        format!("{policy} loses: it raises {measure} by {rise} against {against} ({interval}).")
     }
 }
 
@@ -39,27 +53,23 @@ mod tests {
     use super::*;
     use crate::protocol::scorer::Measure;
 
+    fn said(reduction: f64, interval: [f64; 2], unreliable: Option<&str>) -> String {
+        let [policy, against, method] = ["a", "b", "blocks"].map(String::from);
+        let (measure, interval, unreliable) = (Measure::Turnaround, Some(interval), unreliable.map(String::from));
+        let (external, against_tuned) = (false, true);
+        verdict(
+            &Gain { policy, external, against, against_tuned, measure, reduction, interval, method, unreliable },
+            "",
+        )
+    }
+
     #[test]
-    fn only_an_interval_without_zero_gets_a_verdict() {
-        for (reduction, interval, expected) in [
-            (
-                0.2,
-                Some([0.1, 0.3]),
-                "a cuts mean turnaround by 20.0% against b, the best fixed policy (95% interval 10.0% to 30.0%",
-            ),
-            (
-                -0.2,
-                Some([-0.3, -0.1]),
-                "a loses: it raises mean turnaround by 20.0% against b, the best fixed policy (95% interval 10.0% to 30.0%",
-            ),
-            (0.2, Some([-0.1, 0.3]), "a shows no measurable gain against b"),
-            (0.2, None, "a shows no measurable gain against b"),
-        ] {
-            let [policy, against, method] = ["a", "b", "blocks"].map(String::from);
-            let measure = Measure::Turnaround;
-            let gain =
-                Gain { policy, external: false, against, against_tuned: true, measure, reduction, interval, method };
-            assert!(verdict(&gain, "").starts_with(expected), "{}", verdict(&gain, ""));
-        }
+    fn only_a_reliable_interval_without_zero_shows_a_difference() {
+        let rest = "against b, the best fixed policy (95% interval 10.0% to 30.0%, from blocks).";
+        assert_eq!(said(0.2, [0.1, 0.3], None), format!("a cuts mean turnaround by 20.0% {rest}"));
+        assert_eq!(said(-0.2, [-0.3, -0.1], None), format!("a loses: it raises mean turnaround by 20.0% {rest}"));
+        assert!(said(0.2, [-0.1, 0.3], None).starts_with("No difference was shown between a and b"));
+        assert!(said(-1e-9, [-2e-9, -1e-10], None).ends_with("is 0.0% (95% interval 0.0% to 0.0%, from blocks)."));
+        assert_eq!(said(0.2, [0.1, 0.3], Some("no job waits")), "No verdict on a against b: no job waits.");
     }
 }

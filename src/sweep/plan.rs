@@ -46,10 +46,12 @@ struct Plan {
     holdout: Option<f64>,
     together: Option<usize>,
     resource: Option<Resource>,
+    #[serde(default)]
+    cold_start: bool,
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a trace is a path, or a table of path, format, columns, features and partition")]
+#[serde(untagged, expecting = "a trace is a path, or a table of path, format, header, columns, features and partition")]
 enum Named {
     Path(PathBuf),
     Table(Source),
@@ -61,6 +63,8 @@ pub struct Source {
     /// Empty for the command's built-in jobs.
     path: PathBuf,
     format: Option<String>,
+    /// As `--columns`.
+    header: Vec<String>,
     columns: Vec<String>,
     features: Vec<String>,
     partition: Option<String>,
@@ -78,7 +82,9 @@ pub struct Input {
 impl Source {
     fn digest(&self) -> Result<String, String> {
         let mut hash = Xxh3::new();
-        hash.update(format!("{:?}", (&self.format, &self.columns, &self.features, &self.partition)).as_bytes());
+        hash.update(
+            format!("{:?}", (&self.format, &self.header, &self.columns, &self.features, &self.partition)).as_bytes(),
+        );
         if !self.path.as_os_str().is_empty() {
             let (mut file, mut chunk) =
                 (std::fs::File::open(&self.path).map_err(|cause| cause.to_string())?, vec![0; 1 << 16]);
@@ -96,7 +102,7 @@ impl Input {
     }
 
     pub fn read(&self) -> Result<Trace> {
-        let Source { path, format, columns, features, partition } = self.source.clone();
+        let Source { path, format, header: column_names, columns, features, partition } = self.source.clone();
         if self.is_built_in() {
             return built_in::pro_log();
         }
@@ -106,7 +112,7 @@ impl Input {
         let trace = trace::read_from(
             &self.name,
             trace::open(&path)?.1,
-            &ReadOptions { format, columns, features, partition, ..ReadOptions::default() },
+            &ReadOptions { format, column_names, columns, features, partition, ..ReadOptions::default() },
         )?;
         if self.source.digest() != self.digest {
             fail!("{} changed while the sweep ran", self.name);
@@ -129,6 +135,7 @@ pub struct Setting {
     pub holdout: f64,
     pub together: Option<usize>,
     pub resource: Option<Resource>,
+    pub cold_start: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -165,9 +172,28 @@ impl Setting {
             cpus: self.cpus.filter(|_| self.command == Command::Batch),
             switch_cost: 0,
             together: None,
+            cold_start: false,
             ..self.clone()
         }
     }
+}
+
+/// A command's message, with the flags that it suggests turned into a plan's keys, or left out where there is none.
+pub fn in_plan_terms(message: &str) -> String {
+    const TERMS: [(&str, &str); 11] = [
+        ("give --model or --forecasts, or ", ""),
+        (", or raise --max-events", ""),
+        ("; raise --max-events", ""),
+        ("--holdout 0.3", "`holdout = 0.3`"),
+        ("--capacity", "`capacities`"),
+        ("--load", "`loads`"),
+        ("--columns", "the trace's `header`"),
+        ("--column", "the trace's `columns`"),
+        ("--feature", "the trace's `features`"),
+        ("--partition", "the trace's `partition`"),
+        ("--format", "the trace's `format`"),
+    ];
+    TERMS.iter().fold(message.to_owned(), |message, (flag, key)| message.replace(flag, key))
 }
 
 /// Each value once, or `usual` if the plan has no such list.
@@ -199,7 +225,7 @@ impl Grid {
     }
 
     fn of(plan: Plan, folder: &Path) -> Result<Self> {
-        let Plan { command, together, resource, .. } = plan;
+        let Plan { command, together, resource, cold_start, .. } = plan;
         let (holdout, is_batch) = (plan.holdout.unwrap_or(DEFAULT_HOLDOUT), command == Command::Batch);
         let source = |named| match named {
             Named::Path(path) => Source { path, ..Source::default() },
@@ -273,8 +299,18 @@ impl Grid {
                 (loads[place[1]], cpus[place[2]], switch_costs[place[3]], seeds[place[4]]);
             let load =
                 load.or((inputs[place[0]].is_built_in() && !is_batch && together.is_none()).then_some(built_in::LOAD));
-            let setting =
-                Setting { command, input: place[0], load, cpus, switch_cost, seed, holdout, together, resource };
+            let setting = Setting {
+                command,
+                input: place[0],
+                load,
+                cpus,
+                switch_cost,
+                seed,
+                holdout,
+                together,
+                resource,
+                cold_start,
+            };
             let (policy, digest) = &policies[place[5]];
             let is_optional = !plan.policies.contains(policy);
             Cell {

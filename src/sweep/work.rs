@@ -13,10 +13,10 @@ use turnaround_core::forecast::Model;
 use turnaround_core::metrics::interval::of_mean_in_blocks;
 use turnaround_core::time::seconds;
 
-use super::plan::{Cell, Command, Input, Setting};
+use super::plan::{Cell, Command, Input, Setting, in_plan_terms};
 use super::store::Store;
 use crate::protocol::batch::cluster::Cluster;
-use crate::protocol::batch::experiment::BatchExperiment;
+use crate::protocol::batch::experiment::{BatchExperiment, BatchSettings};
 use crate::protocol::batch::parameters::Parameters;
 use crate::protocol::cpu::scoring::{CpuScorer, REFERENCE};
 use crate::protocol::experiment::{Experiment, Setup};
@@ -106,13 +106,13 @@ impl CellRunner<'_> {
         unit.cells.par_iter().with_max_len(1).try_for_each(|cell| {
             let parts = evaluate(&cell.policy).or_else(|cause| match cause {
                 Error::Refused(why) if cell.is_optional => {
-                    Ok([json!({"status": "skipped", "error": why}), Value::Null])
+                    Ok([json!({"status": "skipped", "error": in_plan_terms(&why)}), Value::Null])
                 }
                 other => Err(other),
             });
             let figures = parts.map(|parts| parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect());
             self.progress.inc(1);
-            self.store.put(cell, &figures.map_err(|cause| cause.to_string()))
+            self.store.put(cell, &figures.map_err(|cause| in_plan_terms(&cause.to_string())))
         })
     }
 
@@ -171,16 +171,11 @@ impl CellRunner<'_> {
             true => Cluster::synthetic(&parameters, setting.cpus, setting.seed)?,
             false => Cluster::of_trace(self.trace(setting)?, setting.resource, setting.cpus)?,
         };
-        let forecasts = unit.needs_model || cluster.trace.jobs.iter().any(|job| cluster.requested(job).is_none());
-        let model = if forecasts && cluster.synthetic.is_none() { self.model(setting, &cluster.trace)? } else { None };
-        let supplied = model.as_deref().map(Supplied::Model);
-        let experiment = BatchExperiment::new(
-            &cluster,
-            setup(setting, Machine::default()),
-            supplied,
-            (&parameters, &saved),
-            ProgressBar::hidden(),
-        )?;
+        let needs_model = unit.needs_model && cluster.synthetic.is_none();
+        let model = if needs_model { self.model(setting, &cluster.trace)? } else { None };
+        let (setup, supplied) = (setup(setting, Machine::default()), model.as_deref().map(Supplied::Model));
+        let settings = BatchSettings { parameters: &parameters, saved: &saved, cold_start: setting.cold_start };
+        let experiment = BatchExperiment::new(&cluster, setup, supplied, settings, ProgressBar::hidden())?;
         Ok(self.each(unit, |policy| {
             let replay = experiment.replay(&catalog::batch::parse(policy)?)?;
             let interval = of_mean_in_blocks(&experiment.job_costs(&replay));

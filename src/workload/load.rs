@@ -34,9 +34,7 @@ pub fn stretch(jobs: &mut [Job], load: f64, cpus: usize) -> Result<()> {
     for job in jobs {
         job.arrival = first.saturating_add(((job.arrival - first) as f64 * (offered / load)).round() as Nanos);
         if job.arrival == NEVER {
-            fail!(
-                "at load {load} the arrivals span more than 584 years, the limit of the clock; raise --load or --cpus"
-            );
+            fail!("at load {load} the arrivals span more than 584 years, the limit of the clock; raise --load");
         }
     }
     Ok(())

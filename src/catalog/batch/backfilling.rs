@@ -21,19 +21,17 @@ fn schedule<E: Estimates<Sees: JobView>>(
     express: Option<Nanos>,
 ) -> Result<Schedule> {
     let (oracle, backfills) = (<E::Sees as JobView>::ORACLE, order != Order::NoBackfill);
-    if backfills && experiment.cluster.synthetic.is_some() && experiment.parameters.devices.is_some() {
+    if backfills && experiment.cluster.synthetic.is_some() && experiment.settings.parameters.devices.is_some() {
         return Err(Error::Refused("backfilling reserves one resource, and --devices adds a second".to_owned()));
-    }
-    let uses_estimates = backfills && !oracle;
-    if uses_estimates {
-        experiment.require_estimates()?;
     }
     let mut policy = Easy::new(estimates, order);
     policy.express = express;
+    let (starts, inherited_work) = experiment.starts(&mut policy, &experiment.scored)?;
     Ok(Schedule {
-        starts: experiment.starts(&mut policy, &experiment.scored)?,
+        starts,
+        inherited_work,
         oracle,
-        uses_forecasts: uses_estimates && experiment.forecast_estimates > 0,
+        uses_forecasts: false,
         max_wait: match order {
             Order::Sorted(max_wait) if max_wait != NEVER => Some(max_wait),
             _ => None,
@@ -86,7 +84,7 @@ pub fn neural_easy(options: &Options) -> Result<BatchSpec> {
 /// A quarter above the longest wait under `easy` on the training jobs, where that is less than usual.
 fn fitted_max_wait(experiment: &BatchExperiment) -> Option<Nanos> {
     let tuning = experiment.tuning_jobs().ok()?;
-    let starts = experiment.starts(&mut Easy::new(Requests, Order::Arrival), &tuning).ok()?;
+    let starts = experiment.cold_starts(&mut Easy::new(Requests, Order::Arrival), &tuning).ok()?;
     let longest = starts.iter().zip(&tuning.jobs).map(|(start, job)| start - job.arrival).max()?;
     Some(rounded((1.25 * longest as f64).max(experiment.base.mean_run())).min(MAX_WAIT))
 }

@@ -1,6 +1,7 @@
 //! A trace as the jobs of one machine: what each holds, and which the machine can run at all.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use turnaround_core::admission::Need;
 use turnaround_core::engine::Job;
@@ -30,6 +31,8 @@ pub struct Cluster {
     pub capacity: Need,
     /// Where the capacity comes from.
     pub origin: &'static str,
+    /// Neither the user nor the log has stated the capacity.
+    pub is_guessed: bool,
     /// Whether requested times are limits.
     pub limited: bool,
     pub cut_to_limit: usize,
@@ -78,6 +81,7 @@ impl Cluster {
             resource: Resource::Memory,
             capacity,
             origin: "",
+            is_guessed: false,
             limited: false,
             cut_to_limit: 0,
             synthetic,
@@ -101,18 +105,22 @@ impl Cluster {
         let need = |job: &Job| amount(trace.declared_by(job), resource).or(unit_jobs.then_some(1));
         let header = trace.processors.filter(|_| resource == Resource::Processors);
         let largest = trace.jobs.iter().filter_map(need).max().filter(|_| resource == Resource::Memory);
-        let found = (capacity.map(|given| (given, "as given")))
-            .or(header.map(|processors| (processors.into(), "from the header")))
+        let stated = (capacity.map(|given| (given, "as given")))
+            .or(header.map(|processors| (processors.into(), "from the header")));
+        let found = stated
             .or_else(|| Some((peak_use(trace, need)?, "inferred from the peak use in the log")))
             .or(largest.map(|largest| (2 * largest, "twice the largest job, as in Taylor's model")));
         let Some((amount, origin)) = found else {
-            misuse!("{} does not say how many processors its machine has; give --capacity N", trace.source)
+            misuse!(
+                "{} does not say how many processors its machine has; give the number with --capacity",
+                trace.source
+            )
         };
         let limited =
             2 * trace.jobs.iter().filter(|job| trace.declared_by(job).requested.is_some_and(|time| time > 0)).count()
                 >= trace.jobs.len();
-        let capacity = Need { amount, devices: 0 };
-        Self { trace: trace.clone(), resource, capacity, origin, limited, cut_to_limit: 0, synthetic: None, unit_jobs }
+        let (trace, capacity, is_guessed) = (trace.clone(), Need { amount, devices: 0 }, stated.is_none());
+        Self { trace, resource, capacity, origin, is_guessed, limited, cut_to_limit: 0, synthetic: None, unit_jobs }
             .filtered()
     }
 
@@ -130,6 +138,25 @@ impl Cluster {
         self.requested(job).filter(|_| self.limited).unwrap_or(NEVER)
     }
 
+    /// Size × run time, summed.
+    pub fn work(&self, jobs: &[Job]) -> f64 {
+        jobs.iter().map(|job| self.need(job).amount as f64 * job.run as f64).sum()
+    }
+
+    /// The part of their work that jobs with these starts do in `period`.
+    pub fn work_within<'a>(&self, starts: impl Iterator<Item = (&'a Job, Nanos)>, period: Range<Nanos>) -> f64 {
+        let work = |(job, start): (&Job, Nanos)| {
+            let held = start.saturating_add(job.run).min(period.end).saturating_sub(start.max(period.start));
+            self.need(job).amount as f64 * held as f64
+        };
+        starts.map(work).sum()
+    }
+
+    /// The load on one CPU of jobs that put `load` on the machine.
+    pub fn as_one_cpu(&self, jobs: &[Job], load: f64) -> f64 {
+        load * self.capacity.amount as f64 * jobs.iter().map(|job| job.run as f64).sum::<f64>() / self.work(jobs)
+    }
+
     fn filtered(mut self) -> Result<Self> {
         for job in std::mem::take(&mut self.trace.jobs) {
             let (need, limit) = (self.need(&job), self.limit(&job));
@@ -137,7 +164,7 @@ impl Cluster {
                 0 if self.resource == Resource::Memory => "no memory declared",
                 0 => "no processors declared",
                 _ if !need.fits(self.capacity) => TOO_LARGE,
-                _ if self.limited && limit == NEVER => "no time limit",
+                _ if self.limited && limit == NEVER && !self.trace.declared_by(&job).unlimited => "no time limit",
                 _ => {
                     let held = job.run.saturating_add(job.io_count().saturating_mul(job.io));
                     self.cut_to_limit += usize::from(held > limit);

@@ -1,18 +1,21 @@
 //! A cluster's jobs, split and ready for replays.
 
+use std::sync::OnceLock;
+
 use indicatif::ProgressBar;
 use ndarray::Array1;
-use turnaround_core::admission::{Admission, ResourceRequest, Scale};
-use turnaround_core::engine::{Job, batch};
-use turnaround_core::error::{Error, Result};
+use turnaround_core::admission::{Admission, Scale};
+use turnaround_core::engine::{Inherited, Job, batch};
+use turnaround_core::error::Result;
 use turnaround_core::forecast::Distribution;
-use turnaround_core::metrics::quantile;
 use turnaround_core::oracle::JobView;
-use turnaround_core::time::{HOUR, MINUTE, NEVER, Nanos, SECOND};
+use turnaround_core::time::{Nanos, SECOND};
 
 use super::cluster::Cluster;
+use super::earlier::EarlierJobs;
 use super::parameters::Parameters;
-use crate::protocol::experiment::{Experiment, Setup};
+use super::requests::{BatchJobs, default_estimate};
+use crate::protocol::experiment::{Experiment, NEEDS_HOLDOUT, Setup};
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
 use crate::protocol::workload::{Arrivals, Workload};
@@ -21,24 +24,25 @@ use crate::saved::taylor::SavedStates;
 /// Bounded slowdown counts no job as shorter than this.
 pub const SHORTEST: Nanos = 10 * SECOND;
 
-/// Jobs, and what each asks for.
-#[derive(Default)]
-pub struct BatchJobs {
-    pub jobs: Vec<Job>,
-    pub requests: Vec<ResourceRequest>,
+#[derive(Clone, Copy)]
+pub struct BatchSettings<'a> {
+    pub parameters: &'a Parameters,
+    pub saved: &'a SavedStates,
+    /// The scored jobs find the machine empty.
+    pub cold_start: bool,
 }
 
 pub struct BatchExperiment<'a> {
     pub cluster: &'a Cluster,
     pub base: Experiment<'a>,
-    pub parameters: &'a Parameters,
-    pub saved: &'a SavedStates,
+    pub settings: BatchSettings<'a>,
+    /// A job without a request has the default estimate.
     pub scored: BatchJobs,
+    pub default_estimate: Nanos,
     pub scale: Scale,
-    /// Why some jobs have no estimate, if so.
-    pub no_estimates: Option<Error>,
-    /// How many jobs have a forecast as their estimate.
-    pub forecast_estimates: usize,
+    /// `None` at a cold start.
+    earlier: Option<EarlierJobs>,
+    with_forecasts: OnceLock<Option<(BatchJobs, Scale)>>,
     /// The load of the resource, as asked for.
     load: Option<f64>,
 }
@@ -48,138 +52,93 @@ impl<'a> BatchExperiment<'a> {
         cluster: &'a Cluster,
         setup: Setup,
         supplied: Option<Supplied<'a>>,
-        (parameters, saved): (&'a Parameters, &'a SavedStates),
+        settings: BatchSettings<'a>,
         progress: ProgressBar,
     ) -> Result<Self> {
         let split = Split::new(&cluster.trace, if cluster.synthetic.is_some() { 0.0 } else { setup.holdout });
-        let load = setup.load.map(|load| as_one_cpu(cluster, &split.scored, load));
+        let default_estimate = default_estimate(cluster, &split);
+        let starts_warm = !settings.cold_start && cluster.trace.has_arrivals() && !split.training.is_empty();
+        let earlier =
+            starts_warm.then(|| EarlierJobs::replay(cluster, &split, setup.load, default_estimate)).transpose()?;
+        let load = setup.load.map(|load| cluster.as_one_cpu(&split.scored, load));
         let mut base = Experiment::with_split(&cluster.trace, split, Setup { load, ..setup }, supplied)?;
         base.progress = progress;
-        let (scored, scale) = Default::default();
+        let scored = BatchJobs::new(cluster, base.scored.jobs.to_vec(), |_| default_estimate);
+        let (scale, with_forecasts) = Default::default();
         let mut experiment = Self {
             cluster,
             base,
-            parameters,
-            saved,
+            settings,
             scored,
+            default_estimate,
             scale,
-            no_estimates: None,
-            forecast_estimates: 0,
+            earlier,
+            with_forecasts,
             load: setup.load,
         };
-        let jobs = experiment.base.scored.jobs.to_vec();
-        experiment.scored = match experiment.with_requests(jobs.clone()) {
-            Err(Error::Refused(why)) => {
-                experiment.no_estimates =
-                    Some(Error::Refused(format!("jobs request no time, so a forecast must stand in; {why}")));
-                experiment.with_estimates(jobs, |_| NEVER)
-            }
-            scored => scored?,
-        };
-        experiment.forecast_estimates = experiment
-            .scored
-            .jobs
-            .iter()
-            .filter(|job| experiment.no_estimates.is_none() && cluster.requested(job).is_none())
-            .count();
-        let from_training = cluster.synthetic.is_none() && !experiment.base.split.training.is_empty();
-        experiment.scale = if from_training {
-            experiment.scale_of(&experiment.tuning_jobs()?)
-        } else {
-            experiment.scale_of(&experiment.scored)
-        };
+        experiment.scale = experiment.scale_for(&experiment.scored)?;
         Ok(experiment)
     }
 
-    fn with_requests(&self, jobs: Vec<Job>) -> Result<BatchJobs> {
-        if jobs.iter().all(|job| self.cluster.requested(job).is_some()) {
-            return Ok(self.with_estimates(jobs, |_| NEVER));
+    /// Of the training jobs, whose run times are known; or else of what the `scored` ones ask for.
+    fn scale_for(&self, scored: &BatchJobs) -> Result<Scale> {
+        let (cluster, parameters) = (self.cluster, self.settings.parameters);
+        if self.base.split.training.is_empty() {
+            return Ok(scored.scale(cluster, parameters));
         }
-        let predictor = self.base.predictor()?;
-        let forecasts = predictor.forecasts(self.base.trace, &jobs);
-        Ok(self.with_estimates(jobs, |job| {
-            forecasts[job.known.row as usize].as_ref().unwrap_or(&predictor.fallback).quantile(0.5)
-        }))
+        Ok(BatchJobs::new(cluster, self.tuning_jobs()?.jobs, |job| job.run).scale(cluster, parameters))
     }
 
-    fn with_estimates(&self, jobs: Vec<Job>, forecast: impl Fn(&Job) -> Nanos) -> BatchJobs {
-        let request = |(id, job): (usize, &Job)| {
-            let estimate = self.cluster.requested(job).unwrap_or_else(|| forecast(job));
-            ResourceRequest {
-                id,
-                submitted: job.arrival,
-                need: self.cluster.need(job),
-                estimate,
-                limit: self.cluster.limit(job),
-            }
+    pub fn jobs_without_request(&self) -> usize {
+        self.scored.jobs.iter().filter(|job| self.cluster.requested(job).is_none()).count()
+    }
+
+    /// The scored jobs with a forecast's median for each missing request; `None` if none is missing, or can be forecast.
+    pub fn with_forecasts(&self) -> Option<&(BatchJobs, Scale)> {
+        let estimate = || {
+            let predictor = (self.jobs_without_request() > 0).then(|| self.base.predictor().ok())??;
+            let forecasts = predictor.forecasts(self.base.trace, &self.scored.jobs);
+            let jobs = BatchJobs::new(self.cluster, self.scored.jobs.clone(), |job| {
+                forecasts[job.known.row as usize].as_ref().unwrap_or(&predictor.fallback).quantile(0.5)
+            });
+            self.scale_for(&jobs).ok().map(|scale| (jobs, scale))
         };
-        BatchJobs { requests: jobs.iter().enumerate().map(request).collect(), jobs }
+        self.with_forecasts.get_or_init(estimate).as_ref()
     }
 
     /// What policies are tuned on: the latest training jobs, or another draw of made-up ones.
     pub fn tuning_jobs(&self) -> Result<BatchJobs> {
         const MOST: usize = 30_000;
-        let seed = !self.base.setup.seed;
-        if self.cluster.synthetic.is_some() {
-            let other = Cluster::synthetic(self.parameters, Some(self.cluster.capacity.amount), seed)?;
-            let mut batch_jobs = BatchExperiment::new(
-                &other,
-                self.base.setup,
-                None,
-                (self.parameters, self.saved),
-                ProgressBar::hidden(),
-            )?
-            .scored;
-            batch_jobs.jobs.truncate(MOST);
-            return Ok(batch_jobs);
+        let (cluster, seed) = (self.cluster, !self.base.setup.seed);
+        if cluster.synthetic.is_some() {
+            let other = Cluster::synthetic(self.settings.parameters, Some(cluster.capacity.amount), seed)?;
+            let jobs = other.trace.jobs.iter().take(MOST).copied().collect();
+            return Ok(BatchJobs::new(&other, jobs, |_| self.default_estimate));
         }
-        let training = self.base.training("use --holdout 0.3 on 50 jobs or more")?;
+        let training = self.base.training(NEEDS_HOLDOUT)?;
         let latest = &training[training.len().saturating_sub(MOST)..];
-        let load = self.load.map(|load| as_one_cpu(self.cluster, latest, load));
-        let arrivals = Arrivals::choose(self.cluster.trace.has_arrivals(), load, None);
-        self.with_requests(Workload::new(latest.into(), arrivals, 1, seed)?.jobs.into_owned())
+        let load = self.load.map(|load| cluster.as_one_cpu(latest, load));
+        let arrivals = Arrivals::choose(cluster.trace.has_arrivals(), load, None);
+        let jobs = Workload::new(latest.into(), arrivals, 1, seed)?.jobs.into_owned();
+        Ok(BatchJobs::new(cluster, jobs, |_| self.default_estimate))
     }
 
-    pub fn require_estimates(&self) -> Result<()> {
-        self.no_estimates.clone().map_or(Ok(()), Err)
+    /// When each job starts on a machine that is empty at first.
+    pub fn cold_starts(&self, policy: &mut impl Admission<Sees: JobView>, jobs: &BatchJobs) -> Result<Vec<Nanos>> {
+        batch::replay(policy, &jobs.jobs, &jobs.requests, self.cluster.capacity)
     }
 
-    pub fn starts(&self, policy: &mut impl Admission<Sees: JobView>, batch_jobs: &BatchJobs) -> Result<Vec<Nanos>> {
-        batch::replay(policy, &batch_jobs.jobs, &batch_jobs.requests, self.cluster.capacity)
+    /// When each of the `scored` jobs starts, and the size × time that earlier jobs hold meanwhile.
+    pub fn starts(&self, policy: &mut impl Admission<Sees: JobView>, scored: &BatchJobs) -> Result<(Vec<Nanos>, f64)> {
+        match &self.earlier {
+            Some(earlier) => earlier.then(policy, self.cluster, scored),
+            None => Ok((self.cold_starts(policy, scored)?, 0.0)),
+        }
     }
 
-    /// From what the jobs ask for, which holds no run time.
-    fn scale_of(&self, batch_jobs: &BatchJobs) -> Scale {
-        let (mut amounts, mut estimates): (Vec<u64>, Vec<Nanos>) =
-            batch_jobs.requests.iter().map(|request| (request.need.amount, request.estimate)).unzip();
-        let scale = match &self.cluster.synthetic {
-            Some((rules, _)) => {
-                let most = rules
-                    .classes
-                    .iter()
-                    .fold([1; 2], |most, class| [most[0].max(class.storage[1]), most[1].max(class.minutes[1])]);
-                let (most_amount, most_estimate) = (u64::from(most[0]), u64::from(most[1]) * MINUTE);
-                Scale { most_amount, most_estimate, large: most_amount / 2, long: most_estimate / 2, period: HOUR }
-            }
-            None => {
-                let span = batch_jobs.jobs[batch_jobs.jobs.len() - 1].arrival - batch_jobs.jobs[0].arrival;
-                let long = quantile(&mut estimates, 50);
-                Scale {
-                    most_amount: quantile(&mut amounts, 99),
-                    most_estimate: quantile(&mut estimates, 99),
-                    large: quantile(&mut amounts, 50),
-                    long,
-                    // Eight jobs arrive in Taylor's hour.
-                    period: if span > 0 {
-                        (span / batch_jobs.jobs.len() as u64).saturating_mul(8).max(1)
-                    } else {
-                        long
-                    },
-                }
-            }
-        };
-        let long = self.parameters.long.map_or(scale.long, |minutes| (minutes * MINUTE as f64) as Nanos);
-        Scale { large: self.parameters.large.unwrap_or(scale.large), long, ..scale }
+    /// `None` at a cold start.
+    pub fn inherited(&self) -> Option<Inherited> {
+        self.earlier.as_ref().map(EarlierJobs::inherited)
     }
 
     /// Slowdown that is bounded at ten seconds says nothing of shorter jobs, and Taylor's measure is time.
@@ -199,20 +158,10 @@ impl<'a> BatchExperiment<'a> {
 
     /// The share of the machine that the scored jobs would fill between their first arrival and their last.
     pub fn offered_load(&self) -> Option<f64> {
-        self.base.offered_load().map(|load| load / as_one_cpu(self.cluster, &self.scored.jobs, 1.0))
+        self.base.offered_load().map(|load| load / self.cluster.as_one_cpu(&self.scored.jobs, 1.0))
     }
 }
 
 pub fn bounded_slowdown(wait: Nanos, run: Nanos) -> f64 {
     ((wait as f64 + run as f64) / run.max(SHORTEST) as f64).max(1.0)
-}
-
-/// Size × run time, summed.
-pub fn work(cluster: &Cluster, jobs: &[Job]) -> f64 {
-    jobs.iter().map(|job| cluster.need(job).amount as f64 * job.run as f64).sum()
-}
-
-/// The load on one CPU of jobs that put `load` on the machine.
-fn as_one_cpu(cluster: &Cluster, jobs: &[Job], load: f64) -> f64 {
-    load * cluster.capacity.amount as f64 * jobs.iter().map(|job| job.run as f64).sum::<f64>() / work(cluster, jobs)
 }

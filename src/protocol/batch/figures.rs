@@ -4,7 +4,7 @@ use turnaround_core::engine::{Job, Outcome, batch};
 use turnaround_core::metrics::Summary;
 use turnaround_core::time::{Nanos, seconds};
 
-use super::experiment::{BatchExperiment, bounded_slowdown, work};
+use super::experiment::{BatchExperiment, bounded_slowdown};
 use crate::protocol::workload::Arrivals;
 
 /// Field names are the keys of `--json`.
@@ -14,9 +14,9 @@ pub struct Figures {
     pub summary: Summary,
     pub mean_bounded_slowdown: f64,
     pub max_wait_s: f64,
-    /// Of the jobs that waited no longer than their estimate.
+    /// Of the jobs that waited no longer than their request or, without one, their run time.
     pub on_time_share: f64,
-    /// From the first arrival to the last finish.
+    /// From the first scored arrival to the last scored finish, with what earlier jobs held then.
     pub utilisation: f64,
     pub classes: Vec<ClassFigures>,
 }
@@ -29,15 +29,20 @@ pub struct ClassFigures {
 }
 
 /// `chosen` are indices into the scored jobs, and go with `starts`.
-pub fn outcome_and_figures(experiment: &BatchExperiment, chosen: &[usize], starts: &[Nanos]) -> (Outcome, Figures) {
+pub fn outcome_and_figures(
+    experiment: &BatchExperiment,
+    chosen: &[usize],
+    starts: &[Nanos],
+    inherited_work: f64,
+) -> (Outcome, Figures) {
     let jobs: Vec<Job> = chosen.iter().map(|&index| experiment.scored.jobs[index]).collect();
     let outcome =
         batch::outcome(&jobs, jobs.iter().zip(starts).map(|(job, &start)| [start, start.saturating_add(job.run)]));
     let mut classes = std::collections::BTreeMap::<&str, [usize; 2]>::new();
     for ((job, &index), &wait) in jobs.iter().zip(chosen).zip(&outcome.responses) {
         let request = &experiment.scored.requests[index];
-        let estimate = if experiment.no_estimates.is_some() { job.run } else { request.estimate };
-        let class = match (request.need.amount > experiment.scale.large, request.estimate > experiment.scale.long) {
+        let estimate = experiment.cluster.requested(job).unwrap_or(job.run);
+        let class = match (request.need.amount > experiment.scale.large, estimate > experiment.scale.long) {
             _ if experiment.cluster.synthetic.is_some() => &experiment.cluster.trace.declared_by(job).program,
             (false, false) => "small, short",
             (false, true) => "small, long",
@@ -58,7 +63,7 @@ pub fn outcome_and_figures(experiment: &BatchExperiment, chosen: &[usize], start
         mean_bounded_slowdown: slowdowns.sum::<f64>() / jobs.len() as f64,
         max_wait_s: seconds(outcome.responses.iter().copied().max().unwrap_or(0)),
         on_time_share: classes.values().map(|counts| counts[1]).sum::<usize>() as f64 / jobs.len() as f64,
-        utilisation: work(experiment.cluster, &jobs)
+        utilisation: (experiment.cluster.work(&jobs) + inherited_work)
             / experiment.cluster.capacity.amount as f64
             / outcome.makespan as f64,
         classes: classes.into_iter().map(class).collect(),
@@ -68,12 +73,18 @@ pub fn outcome_and_figures(experiment: &BatchExperiment, chosen: &[usize], start
 
 /// Only where arrivals stand as they were, and most jobs have a recorded wait.
 pub fn recorded(experiment: &BatchExperiment) -> Option<Figures> {
-    let start = |(index, job): (usize, &Job)| {
-        Some((index, job.arrival.saturating_add(experiment.cluster.trace.recorded_wait(job)?)))
-    };
+    let (cluster, jobs) = (experiment.cluster, &experiment.scored.jobs);
+    let start = |job: &Job| Some(job.arrival.saturating_add(cluster.trace.recorded_wait(job)?));
     let (chosen, starts): (Vec<usize>, Vec<Nanos>) =
-        experiment.scored.jobs.iter().enumerate().filter_map(start).unzip();
+        jobs.iter().enumerate().filter_map(|(index, job)| Some((index, start(job)?))).unzip();
     let is_as_recorded = matches!(experiment.base.scored.arrivals, Arrivals::Recorded | Arrivals::AllAtOnce);
-    (is_as_recorded && 2 * chosen.len() > experiment.scored.jobs.len())
-        .then(|| outcome_and_figures(experiment, &chosen, &starts).1)
+    if !is_as_recorded || 2 * chosen.len() <= jobs.len() {
+        return None;
+    }
+    let end = chosen.iter().zip(&starts).map(|(&index, start)| start.saturating_add(jobs[index].run)).max()?;
+    let earlier = experiment.inherited().map_or(&[][..], |_| &experiment.base.split.training);
+    let earlier = earlier.iter().filter_map(|job| Some((job, start(job)?)));
+    Some(
+        outcome_and_figures(experiment, &chosen, &starts, cluster.work_within(earlier, jobs[chosen[0]].arrival..end)).1,
+    )
 }

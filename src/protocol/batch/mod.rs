@@ -1,8 +1,10 @@
 //! What the protocol needs for jobs that hold their processors or storage until they end.
 
 pub mod cluster;
+mod earlier;
 pub mod experiment;
 pub mod figures;
 pub mod losers;
 pub mod parameters;
+pub mod requests;
 pub mod scoring;

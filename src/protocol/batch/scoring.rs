@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use turnaround_core::admission::Taylor;
+use turnaround_core::admission::{Easy, Order, Requests, Taylor};
 use turnaround_core::error::Result;
-use turnaround_core::time::Nanos;
+use turnaround_core::time::{Nanos, SECOND, seconds};
 
+use super::cluster::TOO_LARGE;
 use super::experiment::BatchExperiment;
 use super::figures::{Figures, outcome_and_figures, recorded};
 use crate::protocol::compare::{Comparison, compare};
+use crate::protocol::doubt::{Conditions, Doubt, Size};
 use crate::protocol::scorer::{Measure, Replay, Scorer};
 use crate::protocol::spec::{Lineup, PolicySpec};
 
@@ -26,6 +28,8 @@ impl BatchSpec {
 #[derive(Default)]
 pub struct Schedule {
     pub starts: Vec<Nanos>,
+    /// The size × time that earlier jobs hold while the scored ones are there.
+    pub inherited_work: f64,
     pub oracle: bool,
     /// It took the experiment's forecasts, directly or as the estimates of jobs without a request.
     pub uses_forecasts: bool,
@@ -60,7 +64,8 @@ impl Scorer for BatchExperiment<'_> {
         // The forecasts may be a user's own, and those may be the truth.
         let external = self.base.external().filter(|_| schedule.uses_forecasts);
         let oracle = schedule.oracle || external.is_some_and(|external| external.knows_truth);
-        let (outcome, figures) = outcome_and_figures(self, &Vec::from_iter(0..schedule.starts.len()), &schedule.starts);
+        let all = Vec::from_iter(0..schedule.starts.len());
+        let (outcome, figures) = outcome_and_figures(self, &all, &schedule.starts, schedule.inherited_work);
         Ok(Replay::new(spec, oracle, external.is_some(), outcome, BatchDetail { schedule, figures }))
     }
 
@@ -78,5 +83,26 @@ impl Scorer for BatchExperiment<'_> {
 
     fn can_tune(&self) -> bool {
         self.cluster.synthetic.is_some() || !self.base.split.training.is_empty()
+    }
+
+    fn conditions(&self) -> Conditions<'_> {
+        let machine = if self.cluster.synthetic.is_some() { Size::Storage } else { Size::Capacity };
+        Conditions { workload: &self.base.scored, load: self.offered_load(), switch_cost: 0, machine }
+    }
+
+    fn contradiction(&self) -> Option<Doubt> {
+        /// On the machine that a log is from, a plain backfiller's waits are seldom further off than this.
+        const MOST_FACTOR: f64 = 5.0;
+        let cluster = Some(self.cluster).filter(|cluster| cluster.is_guessed)?;
+        if let Some(&jobs) = cluster.trace.skipped.get(TOO_LARGE) {
+            return Some(Doubt::JobsTooLarge(jobs));
+        }
+        let recorded_s = recorded(self)?.summary.means.mean_wait_s;
+        let (starts, _) = self.starts(&mut Easy::new(Requests, Order::Arrival), &self.scored).ok()?;
+        let waits = starts.iter().zip(&self.scored.jobs).map(|(start, job)| seconds(start - job.arrival));
+        let emulated_s = waits.sum::<f64>() / starts.len() as f64;
+        let (shorter, longer) = (recorded_s.min(emulated_s), recorded_s.max(emulated_s));
+        let matters = longer > 0.1 * self.base.mean_run() / SECOND as f64;
+        (matters && longer > MOST_FACTOR * shorter).then_some(Doubt::OtherWaits { recorded_s, emulated_s })
     }
 }

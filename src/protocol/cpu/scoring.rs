@@ -12,6 +12,7 @@ use turnaround_core::random::Random;
 
 use super::fitted::FittedPolicy;
 use crate::protocol::compare::Comparison;
+use crate::protocol::doubt::Conditions;
 use crate::protocol::experiment::Experiment;
 use crate::protocol::scorer::{Measure, Replay, Scorer};
 use crate::protocol::spec::PolicySpec;
@@ -98,6 +99,10 @@ impl<'a> Scorer for CpuScorer<'a> {
 
     fn can_tune(&self) -> bool {
         !self.experiment.split.training.is_empty()
+    }
+
+    fn conditions(&self) -> Conditions<'_> {
+        self.experiment.conditions()
     }
 
     fn ratios_on_halves(&self, pair: [&CpuReplay<'a>; 2]) -> Option<Result<Vec<f64>>> {

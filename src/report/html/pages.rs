@@ -4,7 +4,7 @@ use maud::Markup;
 use serde_json::Value;
 use turnaround_core::error::Result;
 use turnaround_core::forecast::Model;
-use turnaround_core::time::{readable, seconds};
+use turnaround_core::time::seconds;
 
 use super::axis::Unit;
 use super::chart::{Series, Style};
@@ -21,7 +21,7 @@ use crate::protocol::experiment::Experiment;
 use crate::protocol::predictor::Supplied;
 use crate::protocol::scorer::Scorer;
 use crate::protocol::spec::Kind;
-use crate::report::format::{count, percent};
+use crate::report::format::{count, percent, time_in};
 use crate::report::terminal::EMPTY_WINDOW;
 use crate::report::verdict::verdict;
 use crate::report::{batch, comparison};
@@ -36,6 +36,7 @@ fn warnings(figures: &Value) -> impl Iterator<Item = String> {
         .flatten()
         .filter_map(Value::as_str)
         .map(|warning| format!("Warning: {warning}."))
+        .chain(figures["assumed_unit"].as_str().map(|note| format!("Note: {note}.")))
 }
 
 fn gantt(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<Option<Markup>> {
@@ -124,7 +125,7 @@ pub fn of_comparison(
         let lead = if all.len() > 1 { "The least mean turnaround here" } else { "The mean turnaround" };
         format!(
             "{lead} is {}, under {}.",
-            readable(best.summary.means.mean_turnaround_s),
+            time_in(experiment.trace, best.summary.means.mean_turnaround_s),
             comparison::label(best, experiment)
         )
     };
@@ -178,7 +179,7 @@ pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figu
     let plain = || {
         format!(
             "The mean turnaround is {}, under {}.",
-            readable(all[0].summary.means.mean_turnaround_s),
+            time_in(&experiment.cluster.trace, all[0].summary.means.mean_turnaround_s),
             policies[0].label
         )
     };
@@ -191,7 +192,7 @@ pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figu
             .chain(batch::notes(comparison, experiment))
             .chain(warnings(figures))
             .collect(),
-        table: table(&batch::HEADER, batch::rows(comparison).map(batch::cells)),
+        table: table(&batch::HEADER, batch::rows(comparison).map(|row| batch::cells(row, &experiment.cluster.trace))),
         charts,
         figures,
     };
