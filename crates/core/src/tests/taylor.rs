@@ -42,7 +42,7 @@ fn the_printed_value_stalls_at_equal_weights() {
     let (jobs, requests) = batch_jobs(&[[0, 1, 20, 9], [0, 1, 90, 9]]);
     let mut printed = Taylor::new(SCALE, Valuation::Printed, adaptation(Method::Fixed, [1.0 / 3.0; 3]), 1, 100);
     let result = batch::replay(&mut printed, &jobs, &requests, Need { amount: 10, devices: 0 });
-    assert!(matches!(result, Err(Error::Refused(why)) if why.contains("none of 2 waiting")));
+    assert!(matches!(result, Err(Error::Refused(why)) if why.contains("no waiting job (of 2)")));
 }
 
 #[test]

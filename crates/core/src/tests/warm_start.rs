@@ -53,7 +53,7 @@ fn no_policy_delays_an_inherited_job() {
 
     let mut express = Easy::new(Requests, Order::Sorted(NEVER));
     express.express = Some(HOUR);
-    let mut last_two = LastTwo::new(&[Declared::default()]);
+    let mut last_two = LastTwo::new(&vec![Declared::default(); rows.len()]);
     (0..2).for_each(|_| last_two.record(Arrival { submitted: 0, row: 0, declared: 0 }, SECOND));
     let adaptation = Adaptation {
         method: Method::Fixed,
