@@ -1,3 +1,4 @@
+use std::collections::{HashMap, HashSet};
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -15,24 +16,72 @@ fn a_small_replay_prints_the_textbooks_chart_and_table() {
     assert_eq!(rows, ["P3 10 1 11 1 0 0", "P2 1 2 5 4 2 2", "P1 0 5 7 7 2 0"]);
 }
 
+/// Slices are of the kind `X`; the rest go by their name.
+fn events<'a>(timeline: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    let all = timeline["traceEvents"].as_array().unwrap().iter();
+    all.filter(move |event| event[if event["ph"] == "M" { "name" } else { "ph" }] == kind)
+}
+
 #[test]
 fn a_timeline_holds_the_slices_of_its_window() {
     let scratch = Scratch::new();
     let slices = |command: &str| {
         let timeline: Value = serde_json::from_str(&scratch.ok(&format!("{command} --timeline -"))).unwrap();
-        let events = timeline["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X");
-        Value::from_iter(events.map(|event| json!([event["name"], event["tid"], event["ts"], event["dur"]])))
+        let lane = |slice: &Value| {
+            &events(&timeline, "thread_name").find(|lane| lane["tid"] == slice["tid"]).unwrap()["args"]["name"]
+        };
+        Value::from_iter(
+            events(&timeline, "X").map(|slice| json!([slice["name"], lane(slice), slice["ts"], slice["dur"]])),
+        )
     };
     scratch.write("t.csv", TEXTBOOK);
     assert_eq!(
         slices("replay t.csv --policy rr:quantum=3ms --window 4ms..8ms"),
-        json!([["P2", 0, 4000, 1000], ["P1", 0, 5000, 2000]])
+        json!([["P2", "CPU 0", 4000, 1000], ["P1", "CPU 0", 5000, 2000]])
     );
     assert_eq!(
         slices("batch t.csv --capacity 2 --policy fcfs"),
-        json!([["P1", 0, 0, 5000], ["P2", 1, 1000, 2000], ["P3", 0, 10000, 1000]])
+        json!([["P1", "lane 0", 0, 5000], ["P2", "lane 1", 1000, 2000], ["P3", "lane 0", 10000, 1000]])
     );
     scratch.fails(2, "replay t.csv --policy rr --window 5s..1s");
+}
+
+/// Perfetto merges tracks that share an id, and drops a slice that overlaps another on its track.
+#[test]
+fn a_timeline_has_no_shared_id_and_no_overlap_as_perfetto_reads_it() {
+    let scratch = Scratch::new();
+    // The later jobs come so late that a float cannot hold their nanoseconds.
+    let job = |job: u64| format!("{},{}\n", job / 100 * 20_000_000_000_000_000 + job, 1_000_003 + job * job * 7919);
+    scratch.write("t.csv", "arrival_ns,run_ns\n".to_owned() + &String::from_iter((0..200).map(job)));
+    for (command, policies, lanes) in [
+        ("replay t.csv --policy rr:quantum=20ms", 1, 1),
+        ("replay t.csv --cpus 5 --policy fcfs --policy mlfq --policy srpt", 3, 5),
+        ("compare t.csv --holdout 0 --cpus 3 --together 50 --policy fcfs --policy srpt", 2, 3),
+        ("batch t.csv --holdout 0 --capacity 4 --policy fcfs --policy easy-clairvoyant", 2, 4),
+    ] {
+        let timeline: Value = serde_json::from_str(&scratch.ok(&format!("{command} --timeline -"))).unwrap();
+        let ids = |kind, key| Vec::from_iter(events(&timeline, kind).map(|event| event[key].as_u64().unwrap()));
+        let (processes, threads) = (ids("process_name", "pid"), ids("thread_name", "tid"));
+        assert!(processes.len() >= policies && threads.len() == processes.len() * lanes, "{command}: {threads:?}");
+        let all = [&[0], &processes[..], &threads].concat();
+        assert_eq!(HashSet::<&u64>::from_iter(&all).len(), all.len(), "{command}: {all:?}");
+
+        let owners = HashMap::<u64, u64>::from_iter(threads.into_iter().zip(ids("thread_name", "pid")));
+        for to_whole in [f64::trunc, f64::round] {
+            let nanos = |micros: &Value| {
+                micros.as_u64().map_or_else(|| to_whole(micros.as_f64().unwrap() * 1e3) as u64, |whole| whole * 1000)
+            };
+            let mut free_from = HashMap::new();
+            for slice in events(&timeline, "X") {
+                let (thread, start) = (slice["tid"].as_u64().unwrap(), nanos(&slice["ts"]));
+                assert_eq!(slice["pid"], owners[&thread]);
+                assert!(
+                    free_from.insert(thread, start + nanos(&slice["dur"])).unwrap_or(0) <= start,
+                    "{command}: {slice}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
