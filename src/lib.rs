@@ -13,15 +13,19 @@
 #![doc = include_str!("../examples/own_forecaster.rs")]
 //! ```
 #![warn(missing_docs)]
+// `println!` and its kin panic on a full disk, and escape nothing. Use `report::terminal`.
+#![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod analysis;
 mod catalog;
 mod cli;
 mod elf;
 mod files;
+mod interrupt;
 mod library;
 mod live;
 mod papers;
+mod printable;
 mod profile;
 mod protocol;
 mod report;

@@ -57,6 +57,6 @@ fn write_parts(args: &Args, trace: &Trace) -> Result<()> {
     parts.iter().try_for_each(|(path, _)| flags::check_output(path, [&args.trace]))?;
     parts.iter().try_for_each(|(path, jobs)| {
         write_atomically(path, |out| trace::write_csv(out, trace, jobs))?;
-        report::print(format_args!("{}: {}", path.display(), count(jobs.len(), "job")))
+        report::print(format_args!("{}: {}", report::printable(&path.to_string_lossy()), count(jobs.len(), "job")))
     })
 }

@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
         let sections = elf::sections(&bytes).at(&source)?;
         match args.json {
             true => report::print_json(&elf_json(sections)),
-            false => report::print(elf_text(sections, &source)),
+            false => report::print(elf_text(sections, &report::printable(&source))),
         }
     } else if is_model {
         let model = saved::model::read(input).at(&source)?;

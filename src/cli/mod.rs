@@ -19,10 +19,16 @@ mod sweep;
 mod train;
 mod tune;
 
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use turnaround_core::error::{Error, Result};
+use turnaround_core::error::{Context, Error, Result};
+
+use crate::printable::printable;
+use crate::{interrupt, report};
+
+const BAD_USAGE: u8 = 2;
 
 /// How much sooner would your jobs finish if the scheduler learned from their past?
 #[derive(Parser)]
@@ -75,16 +81,34 @@ fn dispatch(command: Command) -> Result<()> {
     }
 }
 
+/// Prints the help, the version, or what is wrong with the arguments.
+fn explain(unparsed: &clap::Error) -> Result<ExitCode> {
+    // clap quotes arguments as they are, among its own colour codes, so it parses them again with escapes. Only a parse
+    // that ends in help needs the groups laid out.
+    let arguments = std::env::args_os().map(|argument| printable(&argument.to_string_lossy()));
+    let Err(message) = help::grouped(Cli::command()).try_get_matches_from(arguments) else {
+        return Err(Error::Usage(unparsed.kind().to_string()));
+    };
+    match message.print() {
+        Err(cause) if !message.use_stderr() && cause.kind() != ErrorKind::BrokenPipe => {
+            Err(cause).at("standard output")
+        }
+        _ => Ok(ExitCode::from(if message.use_stderr() { BAD_USAGE } else { 0 })),
+    }
+}
+
 /// Runs the `turnaround` command with this process's arguments.
 pub fn main() -> ExitCode {
-    // Only a parse that ends in help needs the groups laid out.
-    let cli = Cli::try_parse()
-        .unwrap_or_else(|error| help::grouped(Cli::command()).try_get_matches().err().unwrap_or(error).exit());
-    match dispatch(cli.command) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
-        }
-    }
+    // If no thread can be had, the command is still worth running.
+    _ = interrupt::watch();
+    let result = match Cli::try_parse() {
+        Ok(cli) => dispatch(cli.command).map(|()| ExitCode::SUCCESS),
+        Err(unparsed) => explain(&unparsed),
+    };
+    // A signal that came in the last moment still decides how the program ends.
+    drop(interrupt::cleanup());
+    result.unwrap_or_else(|error| {
+        report::print_error(&error);
+        ExitCode::from(if matches!(error, Error::Usage(_)) { BAD_USAGE } else { 1 })
+    })
 }

@@ -28,6 +28,6 @@ pub fn run(args: &Args) -> Result<()> {
     let findings = maste::run(&trace, args.machine.setup(0.0), &report::training_progress())?;
     match args.json {
         true => report::print_json(&report::paper::json(&findings)),
-        false => report::print(report::paper::text(&findings, &trace.source)),
+        false => report::print(report::paper::text(&findings, &report::printable(&trace.source))),
     }
 }

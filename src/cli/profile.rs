@@ -76,6 +76,7 @@ pub fn run(args: Args) -> Result<()> {
     } else if !to_stdout {
         let verb = if args.append { "Added" } else { "Wrote" };
         let (table, planned) = (table(&outcome), outcome.planned);
+        let [name, next] = [&*name, &next].map(report::printable);
         report::print(format_args!("{table}\n\n{verb} {recorded} of {planned} runs to {name}. Next:\n  {next}"))?;
     }
     if outcome.interrupted {

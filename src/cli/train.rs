@@ -147,7 +147,7 @@ pub fn run(args: &Args) -> Result<()> {
     if !set_scores.is_empty() {
         accuracy += &format!("\n\n{}", report::paper::accuracy(&set_scores));
     }
-    let quoted = shlex::try_quote(&name).unwrap_or_default();
+    let quoted = report::printable(&shlex::try_quote(&name).unwrap_or_default());
     report::print(format_args!(
         "{}\n\n{accuracy}\n\nNext:\n  turnaround predict JOBS.csv --model {quoted}",
         report::model::text(&model, &name)

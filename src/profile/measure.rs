@@ -19,6 +19,7 @@ use turnaround_core::error::{Context, Result};
 use turnaround_core::time::{self, MICROSECOND, Nanos, SECOND};
 
 use super::blocking::Usage;
+use crate::interrupt::Catcher;
 
 const WATCH_EVERY: Duration = Duration::from_millis(20);
 const MOST_STDERR_BYTES: u64 = 1 << 20;
@@ -27,20 +28,21 @@ const LONGEST_COMPLAINT: usize = 200;
 pub struct Runner {
     time_limit: Nanos,
     interrupted: Arc<AtomicBool>,
+    catcher: Catcher,
 }
 
 impl Runner {
-    /// From now on, Ctrl-C and SIGTERM end the command that is running, and not this process.
+    /// From now on, Ctrl-C, SIGTERM and SIGHUP end the command that is running, and not this process.
     pub fn new(time_limit: Nanos) -> Result<Self> {
         let interrupted = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, Arc::clone(&interrupted)).at("cannot catch Ctrl-C")?;
         }
-        Ok(Self { time_limit, interrupted })
+        Ok(Self { time_limit, interrupted, catcher: Catcher::new() })
     }
 
     pub fn interrupted(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
+        self.interrupted.load(Ordering::Relaxed) || self.catcher.has_caught()
     }
 
     /// An error says why the run has no time. Nothing in the command's process group outlives this call.

@@ -14,6 +14,7 @@ use super::plan::{self, Run};
 use super::pro_log::{self, Row};
 use super::program::Program;
 use super::{invocation, trend};
+use crate::printable::printable;
 
 /// Failures of one program that are told as they happen; the rest are counted.
 const FAILURES_TOLD: usize = 5;
@@ -62,7 +63,7 @@ pub fn run(programs: &[Program], settings: &Settings, warn: impl Fn(String)) -> 
     let progress = progress_bar(runs.len());
     let mut built = Vec::new();
     for (index, program) in programs.iter().enumerate() {
-        progress.set_message(format!("building {}", program.name));
+        progress.set_message(format!("building {}", printable(&program.name)));
         let result = build(program, &scratch.join(format!("program-{index}")));
         if runner.interrupted() {
             fail!("interrupted before the first run");
@@ -77,7 +78,7 @@ pub fn run(programs: &[Program], settings: &Settings, warn: impl Fn(String)) -> 
         let (program, binary) = (&programs[run.program], &built[run.program]);
         let Run { input_type, size, .. } = run;
         let label = describe(&program.name, run);
-        progress.set_message(label.clone());
+        progress.set_message(printable(&label));
         match invocation::measure(&runner, program, &binary.path, run, &scratch) {
             Ok(usage) => {
                 let (name, priority) = (program.name.clone(), program.priority.map(f64::from));

@@ -49,7 +49,7 @@ pub fn heading(experiment: &BatchExperiment) -> String {
             )
         }
     };
-    format!("{}: {jobs}, on {}", cluster.trace.source, machine(cluster))
+    format!("{}: {jobs}, on {}", printable(&cluster.trace.source), machine(cluster))
 }
 
 pub fn label(replay: &BatchReplay) -> String {

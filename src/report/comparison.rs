@@ -57,7 +57,11 @@ pub fn heading(experiment: &Experiment) -> String {
     let arrivals = arrivals(experiment.scored.arrivals, experiment.offered_load(), experiment.scored.jobs.len());
     let cost =
         if machine.switch_cost > 0 { format!(", {} a switch", exact(machine.switch_cost)) } else { String::new() };
-    format!("{}: {scored}, {arrivals}, on {}{cost}", experiment.trace.source, count(machine.cpus, "CPU"))
+    format!(
+        "{}: {scored}, {arrivals}, on {}{cost}",
+        super::format::printable(&experiment.trace.source),
+        count(machine.cpus, "CPU")
+    )
 }
 
 pub fn label(replay: &CpuReplay, experiment: &Experiment) -> String {

@@ -3,6 +3,8 @@
 use comfy_table::{CellAlignment, Table, presets};
 use turnaround_core::time::{Nanos, seconds};
 
+pub use crate::printable::printable;
+
 /// The version of every command's JSON.
 pub const JSON_FORMAT: u32 = 1;
 
@@ -32,17 +34,12 @@ pub fn quanta_in_seconds(quanta: &[Nanos]) -> serde_json::Value {
     quanta.iter().copied().map(seconds).collect()
 }
 
-/// A user's text must not move the cursor or break a line.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
 /// Columns from `first_figure` on are aligned to the right.
 pub fn table(header: &[&str], first_figure: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table
         .load_style(presets::NOTHING)
-        .set_header(header.to_vec())
+        .set_header(header.iter().map(|heading| printable(heading)))
         .add_rows(rows.into_iter().map(|row| Vec::from_iter(row.iter().map(|cell| printable(cell)))));
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));

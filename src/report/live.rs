@@ -19,14 +19,21 @@ use crate::trace::commands::Command;
 /// up no job that has started.
 pub fn relay(ended: Receiver<(bool, Option<Output>)>, jobs: usize, unprinted: &AtomicUsize, keeps_stdout_clean: bool) {
     let (progress, mut failed) = (super::terminal::progress(jobs, "jobs"), 0);
+    let mut has_warned = false;
     for (succeeded, output) in ended {
         for (stream, mut kept) in output.into_iter().flatten().enumerate() {
             if kept.stream_position().is_ok_and(|length| length > 0) {
                 let mut out: Box<dyn Write> =
                     if stream == 0 && !keeps_stdout_clean { Box::new(io::stdout()) } else { Box::new(io::stderr()) };
-                // A reader that has gone is no reason to end the jobs.
-                _ = progress
+                let copied = progress
                     .suspend(|| kept.rewind().and_then(|()| io::copy(&mut kept, &mut out)).and_then(|_| out.flush()));
+                // Neither a full disk nor a reader that has gone is a reason to end the jobs.
+                if let Some(cause) =
+                    copied.err().filter(|cause| !has_warned && cause.kind() != io::ErrorKind::BrokenPipe)
+                {
+                    progress.suspend(|| super::terminal::warn(format_args!("the jobs' output is being lost: {cause}")));
+                    has_warned = true;
+                }
             }
         }
         if !succeeded {

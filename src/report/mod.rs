@@ -19,4 +19,4 @@ pub mod trace;
 mod verdict;
 
 pub use format::{JSON_FORMAT, count, merged, printable, quanta_in_seconds, table};
-pub use terminal::{print, print_json, progress, training_progress, warn, warn_of_reading};
+pub use terminal::{print, print_error, print_json, progress, training_progress, warn, warn_of_reading};

@@ -7,7 +7,7 @@ use turnaround_core::forecast::sets::{SetNetworks, Training};
 use turnaround_core::forecast::{Distribution, Model};
 use turnaround_core::time::{readable, seconds};
 
-use super::format::{JSON_FORMAT, count, merged};
+use super::format::{JSON_FORMAT, count, merged, printable};
 use crate::saved;
 use crate::saved::MODEL_FORMAT;
 
@@ -57,8 +57,8 @@ pub fn text(model: &Model, name: &str) -> String {
             ("Validation error", sizes.collect::<Vec<_>>().join(", ")),
         ]);
     }
-    let lines = Vec::from_iter(facts.into_iter().map(|(name, value)| format!("{name:<18}{value}")));
-    format!("{name}: a model, format {}\n{}", MODEL_FORMAT, lines.join("\n"))
+    let lines = Vec::from_iter(facts.into_iter().map(|(name, value)| format!("{name:<18}{}", printable(&value))));
+    format!("{}: a model, format {MODEL_FORMAT}\n{}", printable(name), lines.join("\n"))
 }
 
 pub fn json(model: &Model) -> Value {

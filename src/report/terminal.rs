@@ -1,26 +1,42 @@
 //! Results go to standard output; warnings and progress go to standard error.
 
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use turnaround_core::error::Result;
 
 use crate::files::write_atomically;
+use crate::printable::{printable, printable_lines};
 use crate::trace::Trace;
 
 pub const EMPTY_WINDOW: &str = "no job runs in that --window";
 
+/// What starts each further line of a warning or an error. Any other line break came with a name.
+const CONTINUATION: &str = "\n  ";
+
+/// It cannot tell a line break within a name from the text's own, so pass names through `printable`.
 pub fn print(text: impl Display) -> Result<()> {
-    write_atomically(Path::new("-"), |out| writeln!(out, "{text}"))
+    write_atomically(Path::new("-"), |out| writeln!(out, "{}", printable_lines(&text.to_string())))
 }
 
 pub fn print_json(object: &serde_json::Value) -> Result<()> {
-    print(format_args!("{object:#}"))
+    write_atomically(Path::new("-"), |out| writeln!(out, "{object:#}"))
+}
+
+/// A message that cannot be written is no reason to give up the result.
+fn tell(kind: &str, message: &str) {
+    let lines = Vec::from_iter(message.split(CONTINUATION).map(printable));
+    _ = io::stderr().write_all(format!("{kind}: {}\n", lines.join(CONTINUATION)).as_bytes());
 }
 
 pub fn warn(message: impl Display) {
-    eprintln!("warning: {message}");
+    tell("warning", &message.to_string());
+}
+
+pub fn print_error(error: impl Display) {
+    tell("error", &error.to_string());
 }
 
 pub fn warn_of_reading(trace: &Trace) {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use turnaround_core::metrics::quantile;
 use turnaround_core::time::{SECOND, readable, seconds};
 
-use super::format::{JSON_FORMAT, table};
+use super::format::{JSON_FORMAT, printable, table};
 use crate::trace::Trace;
 
 const QUANTILES: [(&str, usize); 6] = [("min", 0), ("p10", 10), ("median", 50), ("p90", 90), ("p99", 99), ("max", 100)];
@@ -34,8 +34,8 @@ pub fn text(trace: &Trace) -> String {
     if !trace.ignored_columns.is_empty() {
         facts.push(("Columns not read", trace.ignored_columns.join(", ")));
     }
-    let mut lines = vec![format!("{}: a trace", trace.source)];
-    lines.extend(facts.iter().map(|(name, value)| format!("{name:<18}{value}")));
+    let mut lines = vec![format!("{}: a trace", printable(&trace.source))];
+    lines.extend(facts.iter().map(|(name, value)| format!("{name:<18}{}", printable(value))));
     if !summary.programs.is_empty() {
         let rows = summary.programs.iter().take(PROGRAMS_LISTED).map(|program| {
             let (jobs, total) = (program.jobs, program.total_run);

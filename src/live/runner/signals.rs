@@ -10,28 +10,29 @@ use std::time::Duration;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
+use crate::interrupt::{Catcher, is_ignored};
+
 pub struct SignalWaiter {
     receiver: UnixStream,
     interrupted: Arc<AtomicBool>,
     exits: Arc<AtomicBool>,
     /// Once the jobs are gone, a signal may end this process as usual.
-    retired: Arc<AtomicBool>,
+    _catcher: Catcher,
 }
 
 impl SignalWaiter {
     pub fn new() -> io::Result<Self> {
         let (receiver, sender) = UnixStream::pair()?;
         receiver.set_nonblocking(true)?;
-        let signals = Self { receiver, interrupted: Arc::default(), exits: Arc::default(), retired: Arc::default() };
+        let signals = Self { receiver, interrupted: Arc::default(), exits: Arc::default(), _catcher: Catcher::new() };
         for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD]
             .into_iter()
-            .filter(|&signal| signal != SIGHUP || !ignores_hangups())
+            .filter(|&signal| signal != SIGHUP || !is_ignored(SIGHUP))
         {
             signal_hook::flag::register(
                 signal,
                 if signal == SIGCHLD { &signals.exits } else { &signals.interrupted }.clone(),
             )?;
-            signal_hook::flag::register_conditional_default(signal, signals.retired.clone())?;
             signal_hook::low_level::pipe::register(signal, sender.try_clone()?)?;
         }
         hear_only_of_exits();
@@ -57,30 +58,14 @@ impl SignalWaiter {
     }
 }
 
-impl Drop for SignalWaiter {
-    fn drop(&mut self) {
-        self.retired.store(true, Ordering::SeqCst);
-    }
-}
-
-/// Otherwise each stop and each continuation of a job would wake the runner.
+/// Otherwise each stop and each continuation of a job would wake the runner. nix can only replace an action whole, and
+/// rustix has no safe way to touch one.
 fn hear_only_of_exits() {
-    change_action(SIGCHLD, |action| action.sa_flags |= libc::SA_NOCLDSTOP);
-}
-
-/// As under `nohup`.
-fn ignores_hangups() -> bool {
-    change_action(SIGHUP, |_| {}).sa_sigaction == libc::SIG_IGN
-}
-
-/// nix can only replace an action whole, and rustix has no safe way to touch one.
-fn change_action(signal: libc::c_int, change: impl FnOnce(&mut libc::sigaction)) -> libc::sigaction {
     // SAFETY: all zeroes are a valid `sigaction`, and the handler that is written back is the one that was read.
     unsafe {
-        let mut action = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &raw mut action);
-        change(&mut action);
-        libc::sigaction(signal, &raw const action, std::ptr::null_mut());
-        action
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGCHLD, std::ptr::null(), &raw mut action);
+        action.sa_flags |= libc::SA_NOCLDSTOP;
+        libc::sigaction(SIGCHLD, &raw const action, std::ptr::null_mut());
     }
 }

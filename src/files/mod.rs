@@ -1,10 +1,15 @@
 //! Reading settings, and writing files so that a crash loses nothing.
 
+mod draft;
+mod stream;
+
 use std::fs;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use turnaround_core::error::{Context, Result, fail};
+
+use draft::Draft;
 
 const MOST_SETTINGS_BYTES: u64 = 16 << 20;
 
@@ -50,7 +55,7 @@ fn write_boxed(path: &Path, fill: Fill) -> Result<()> {
         out.flush()
     };
     if path == Path::new("-") {
-        return ignore_closed_pipe(buffered(&mut io::stdout().lock())).at("standard output");
+        return stream::write(io::stdout().lock(), buffered).at("standard output");
     }
     replace(path, buffered).at(format_args!("cannot write {}", path.display()))
 }
@@ -65,26 +70,19 @@ pub fn check_folder(path: &Path) -> Result<()> {
     fs::metadata(folder).map(drop).at(format_args!("cannot write {}", path.display()))
 }
 
-/// A reader such as `head` that has seen enough is no failure.
-fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|cause| if cause.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) })
-}
-
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|found| !found.is_file()) {
         // Renaming over a device or a pipe would destroy it.
-        return fill(&mut fs::OpenOptions::new().write(true).open(path)?);
+        return stream::write(fs::OpenOptions::new().write(true).open(path)?, fill);
     }
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::metadata(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
+    let mut draft = Draft::new_in(folder)?;
     if let Some(found) = existing {
-        draft.as_file().set_permissions(found.permissions())?;
+        draft.file.set_permissions(found.permissions())?;
     }
-    fill(&mut draft)?;
-    draft.as_file().sync_all()?;
-    draft.persist(target)?;
-    Ok(())
+    fill(&mut draft.file)?;
+    draft.replace(&target)
 }
