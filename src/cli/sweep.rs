@@ -1,3 +1,4 @@
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -44,9 +45,12 @@ pub struct Args {
     /// Any other options for sbatch, as in -- --mem=4G
     #[arg(last = true, value_name = "SBATCH-OPTION")]
     sbatch: Vec<String>,
-    /// Run one task of a job array; the plan is then the array's list of tasks.
+    /// Run one task of a job array; the plan is then the array's orders.
     #[arg(long, hide = true)]
     task: Option<usize>,
+    /// The length of that array.
+    #[arg(long, hide = true, default_value = "1")]
+    tasks: NonZeroUsize,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -72,7 +76,7 @@ pub fn run(args: &Args) -> Result<()> {
         .build_global()
         .at("cannot start the threads")?;
     if let Some(task) = args.task {
-        return slurm::run_task(&args.plan, task, &Store::open(&args.output)?);
+        return slurm::run_task(&args.plan, task, args.tasks, &Store::open(&args.output)?);
     }
     let folder = std::path::absolute(&args.output).at(args.output.display())?;
     let (grid, store) = (Grid::enter(&args.plan)?, Store::open(&folder)?);
@@ -80,7 +84,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (all, ran) = (grid.cells.len(), open.len());
     let progress = report::progress(all, "cells").with_position((all - ran) as u64);
     match args.on {
-        Place::Slurm if ran > 0 => slurm::run(open, &grid.inputs, &store, &options, &progress)?,
+        Place::Slurm if ran > 0 => slurm::run(open, &grid.inputs, &store, &options, &progress, report::warn)?,
         _ => work::run(&work::units(&open, &grid.inputs), &grid.inputs, &store, &progress)?,
     }
     progress.finish_and_clear();
@@ -97,9 +101,11 @@ pub fn run(args: &Args) -> Result<()> {
             &json!({"format": JSON_FORMAT, "cells": all, "ran": ran, "failed": failed, "results": results, "report": page}),
         )?,
         false => report::print(format_args!(
-            "{}: {ran} run now, and {} from before\n{results}\n{page}",
+            "{}: {ran} run now, and {} from before\n{}\n{}",
             count(all, "cell"),
-            all - ran
+            all - ran,
+            printable(&results),
+            printable(&page)
         ))?,
     }
     let mut causes = Vec::from_iter(failed.iter().map(|row| {

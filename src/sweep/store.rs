@@ -31,6 +31,11 @@ impl Store {
         self.folder.join("models").join(format!("{key}.safetensors"))
     }
 
+    /// The orders, the script and the logs of job arrays.
+    pub fn slurm_folder(&self) -> PathBuf {
+        self.folder.join("slurm")
+    }
+
     /// `None` also for a file that is damaged, so that the cell runs again.
     pub fn get(&self, cell: &Cell) -> Option<Finding> {
         serde_json::from_slice(&fs::read(self.path(cell)).ok()?).ok()

@@ -14,7 +14,11 @@ mod profile;
 mod readers;
 mod reports;
 mod run;
+#[cfg(target_os = "linux")]
+mod slurm;
 mod support;
+#[cfg(target_os = "linux")]
+mod surroundings;
 mod sweep;
 mod system_logs;
 mod traces;
