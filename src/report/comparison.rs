@@ -87,7 +87,7 @@ fn quanta(replay: &CpuReplay) -> Option<String> {
     if replay.detail.dynamic {
         text += ", at first";
     }
-    Some(format!("  {}: {text}", replay.label))
+    Some(format!("  {}: {text}", super::format::printable(&replay.label)))
 }
 
 fn external_score(experiment: &Experiment) -> Option<Score> {

@@ -67,7 +67,7 @@ pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Resu
         warn(EMPTY_WINDOW);
     }
     let legend = if slices.iter().any(|slice| slice.queue.is_some()) { "; q0 is the top queue" } else { "" };
-    let mut lines = vec![format!("{}, in {name}{legend}:", super::comparison::label(replay, experiment))];
+    let mut lines = vec![format!("{}, in {name}{legend}:", printable(&super::comparison::label(replay, experiment)))];
     for cpu in 0..=slices.iter().map(|slice| slice.cpu).max().unwrap_or(0) {
         lines.extend((experiment.setup.machine.cpus > 1).then(|| format!("CPU {cpu}")));
         lines.push(lane(
@@ -138,7 +138,7 @@ pub fn explanation(story: &Explanation) -> String {
     format!(
         "Job {} under {}: it arrived at {arrival}, needed {run}, waited {wait}, and so took {turnaround}.\n{forecast}\n\n{}\n\n{waited}",
         printable(&story.job),
-        story.policy,
+        printable(&story.policy),
         listed(&["queue", "why", "first ran at", "CPU used", "turns"], 2, story.queues.iter().map(stay).collect()),
     )
 }
