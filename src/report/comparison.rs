@@ -62,7 +62,11 @@ pub fn heading(experiment: &Experiment) -> String {
     let arrivals = arrivals(experiment.scored.arrivals, experiment.offered_load(), experiment.scored.jobs.len());
     let cost =
         if machine.switch_cost > 0 { format!(", {} a switch", exact(machine.switch_cost)) } else { String::new() };
-    format!("{}: {scored}, {arrivals}, on {}{cost}", experiment.trace.source, count(machine.cpus, "CPU"))
+    format!(
+        "{}: {scored}, {arrivals}, on {}{cost}",
+        super::format::printable(&experiment.trace.source),
+        count(machine.cpus, "CPU")
+    )
 }
 
 pub fn label(replay: &CpuReplay, experiment: &Experiment) -> String {
@@ -88,7 +92,7 @@ fn quanta(replay: &CpuReplay, trace: &Trace) -> Option<String> {
     if replay.detail.dynamic {
         text += ", at first";
     }
-    Some(format!("  {}: {text}", replay.label))
+    Some(format!("  {}: {text}", super::format::printable(&replay.label)))
 }
 
 fn external_score(experiment: &Experiment) -> Option<Score> {
