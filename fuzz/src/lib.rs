@@ -3,8 +3,12 @@
 
 #[path = "../../src/elf.rs"]
 mod elf;
-#[path = "../../src/files.rs"]
+#[path = "../../src/files/mod.rs"]
 mod files;
+#[path = "../../src/interrupt.rs"]
+mod interrupt;
+#[path = "../../src/printable.rs"]
+mod printable;
 #[path = "../../src/saved/mod.rs"]
 mod saved;
 #[path = "../../src/trace/mod.rs"]

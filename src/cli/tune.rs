@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<()> {
     let tuned = experiment.tune_on(jobs)?;
     let (table, mean_turnaround_s) = (&tuned.table, tuned.mean_turnaround / SECOND as f64);
     let text = format!(
-        "# The best of {} tables on {}: their mean turnaround is {}.\n{}",
+        "# The best of {} tables on {}, with a mean turnaround of {}.\n{}",
         tuned.tables_tried,
         count(jobs.len(), "training job"),
         readable(mean_turnaround_s),

@@ -124,7 +124,7 @@ impl Conditions<'_> {
             (Size::Storage, _) => format!("try {smaller}"),
             (_, Arrivals::Sets(_)) => "try larger sets with --together".to_owned(),
             _ if self.load.is_none_or(|load| load < USUAL_LOAD - 0.005) => format!("try --load {USUAL_LOAD}"),
-            (Size::Cpus(1), _) => "these jobs arrive too evenly to meet".to_owned(),
+            (Size::Cpus(1), _) => "try a higher --load".to_owned(),
             _ => format!("try {smaller}"),
         }
     }

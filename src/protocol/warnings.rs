@@ -64,6 +64,9 @@ fn unlike(model: &Model, trace: &Trace, jobs: &[Job]) -> Option<String> {
     let mut signs = Vec::new();
     let sample: Vec<&Job> = jobs.iter().step_by(jobs.len().div_ceil(5000)).collect();
     let share = |holds: &dyn Fn(&Job) -> bool| 100 * sample.iter().filter(|job| holds(job)).count() / sample.len();
+    if share(&|job| model.has_seen(trace.fingerprint(job))) >= 50 {
+        return None;
+    }
     if let strangers @ 50.. = share(&|job| !model.memory.knows(trace.declared_by(job))) {
         signs.push(format!("{strangers}% of its jobs are of users or programs that the model has not met"));
     }
@@ -88,7 +91,9 @@ fn unlike(model: &Model, trace: &Trace, jobs: &[Job]) -> Option<String> {
     if runs.len() >= 10 {
         let (now, then) =
             (seconds(turnaround_core::metrics::quantile(&mut runs, 50)), seconds(model.run_times.quantile(0.5)));
-        if (now / then).max(then / now) > UNLIKE_FACTOR {
+        // Between two kinds of job, the median can jump by chance.
+        let [low, high] = [0.25, 0.75].map(|share| seconds(model.run_times.quantile(share)));
+        if (now / then).max(then / now) > UNLIKE_FACTOR && !(low / 2.0..high * 2.0).contains(&now) {
             signs.push(format!("its median run time is {}, against {} in training", readable(now), readable(then)));
         }
     }

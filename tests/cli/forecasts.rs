@@ -138,3 +138,36 @@ fn the_ablation_finds_what_a_trace_was_built_on() {
     let without_size = result["variants"].as_array().unwrap().iter().find(|row| row["variant"] == "without input size");
     assert!(number(&without_size.unwrap()["change"]) > 0.2, "{result:#}");
 }
+
+#[test]
+fn a_forecast_that_rests_on_little_says_so() {
+    let scratch = Scratch::new();
+    scratch.write("log.csv", learnable_log(300) + "1,5,rare,10\n").ok("train log.csv -o model");
+    let jobs = "program,input_size,user\nlinear,100,\nsqaure,100,\nlinear,5000,\nrare,10,\nlinear,,\nlinear,100,zoe\n";
+    let result = scratch.write("next.csv", jobs).json("predict next.csv --model model");
+    let caveats = Vec::from_iter(result["forecasts"].as_array().unwrap().iter().map(|job| job["caveats"].to_string()));
+    assert_eq!(caveats[0], "[]");
+    let expected =
+        ["the nearest name is `square`", "outside those seen", "only one run", "no input size", "the user `zoe`"];
+    caveats[1..].iter().zip(expected).for_each(|(found, expected)| assert!(found.contains(expected), "{found}"));
+    assert!(
+        scratch.ok("predict next.csv --model model").contains("Job 2: The model has not seen the program `sqaure`")
+    );
+    assert!(scratch.write("own.csv", "program\nquick_sorr\n").ok("predict own.csv").contains("`quick_sort`"));
+}
+
+#[test]
+fn a_forecast_lies_between_the_elapsed_time_and_the_limit() {
+    let scratch = Scratch::new();
+    scratch.write("jobs.csv", "job,elapsed_s,requested_s\na,,\nb,100,\nc,0,50\nd,100,120\ne,100,60\n");
+    // Log-logistic with a median of 100 s: it outlasts t with the chance 1 ÷ (1 + t ÷ 100), which is 1/4 at 300 s.
+    let rows = String::from_iter("abcde".chars().map(|job| format!("{job},11.1111,100,900\n")));
+    let result =
+        scratch.write("own.csv", format!("job,p10_s,p50_s,p90_s\n{rows}")).json("predict jobs.csv --forecasts own.csv");
+    for (job, median) in [100.0, 300.0, 50.0, 120.0, 300.0].into_iter().enumerate() {
+        close(&result["forecasts"][job]["median_s"], median, 1e-3);
+    }
+    assert!(result["forecasts"][4]["caveats"][0].as_str().unwrap().contains("past its time limit"));
+    scratch.write("last.csv", "job,elapsed_s,requested_s\nd,119,120\n");
+    close(&scratch.json("predict last.csv --forecasts own.csv")["mean_turnaround_s"], 1.0, 1e-6);
+}

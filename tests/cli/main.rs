@@ -16,9 +16,11 @@ mod reports;
 mod run;
 #[cfg(target_os = "linux")]
 mod slurm;
+mod suggestions;
 mod support;
 #[cfg(target_os = "linux")]
 mod surroundings;
 mod sweep;
 mod system_logs;
 mod traces;
+mod verdicts;

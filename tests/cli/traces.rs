@@ -3,7 +3,7 @@ use std::path::Path;
 
 use crate::support::{Scratch, shared};
 
-const TEXTBOOK: &str = "Exercise 3\r\nProcess;Arrival Time;Burst Time (s)\r\n=P2;4;0,25\r\nP1;0;8\r\nP3;5;\r\n";
+const TEXTBOOK: &str = "Exercise 3\r\nProcess;Arrival Time (ms);Burst Time (s)\r\n=P2;4;0,25\r\nP1;0;8\r\nP3;5;\r\n";
 const CONVERTED: &str = "job,arrival_ms,run_ms\nP1,0,8000\n'=P2,4,250\n";
 
 #[test]
@@ -45,4 +45,21 @@ fn public_logs_have_the_reference_counts_and_convert_without_loss() {
         assert_eq!((converted.lines().count() - 1).to_string(), cells[1], "{}", cells[0]);
         assert!(scratch.write("log.csv", &converted).ok("convert log.csv") == converted, "{}", cells[0]);
     }
+}
+
+#[test]
+fn convert_writes_the_split_of_batch_and_keeps_the_capacity() {
+    let scratch = Scratch::new();
+    // The first 20 jobs are too wide, so `batch` splits the other 80. Every run is cut to its limit.
+    let line = |job: u32| {
+        format!("{job} {job} -1 {} 1 -1 -1 {} {job} -1 1 1 1 1 1 1 -1 -1\n", 2 * job, if job > 20 { 2 } else { 9 })
+    };
+    scratch.write("log.swf", (1..=100).fold("; MaxProcs: 8\n".to_owned(), |log, job| log + &line(job)));
+    assert_eq!(scratch.ok("convert log.swf --split --batch"), "training.csv: 56 jobs\nscored.csv: 24 jobs\n");
+    let own = scratch.read("scored.csv").replacen("run_ms", "estimate_ms", 1);
+    let result = scratch.write("own.csv", own).json("batch log.swf --forecasts own.csv --policy neural-easy");
+    assert!(!result["warnings"].to_string().contains("no forecast") && result["policies"][0]["oracle"] == true);
+
+    scratch.ok("convert log.swf -o log.csv");
+    assert_eq!(scratch.json("batch log.csv --policy easy")["capacity"], 8);
 }

@@ -141,3 +141,47 @@ impl Commands {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn commands_and_warnings(content: &str) -> (Vec<String>, String) {
+        let list = read_from("t", content.as_bytes()).unwrap();
+        (list.commands.into_iter().map(|command| command.text).collect(), list.warnings.join("\n"))
+    }
+
+    #[test]
+    fn no_command_or_comment_passes_for_a_header() {
+        for line in [
+            "# command",
+            "#cmd",
+            "./cmd",
+            "cmd",
+            "command",
+            "command -v ls",
+            "cmd;",
+            "./cmd; id",
+            "# command, user",
+            "cmd (x)",
+        ] {
+            let (commands, warnings) = commands_and_warnings(&format!("echo one\n{line}\necho two\n"));
+            let expected =
+                Vec::from_iter(["echo one", line, "echo two"].into_iter().filter(|line| !line.starts_with('#')));
+            assert_eq!((Vec::from_iter(commands.iter().map(String::as_str)), &*warnings), (expected, ""));
+        }
+        assert_eq!(commands_and_warnings("./cmd\necho two\n").0.len(), 2);
+    }
+
+    #[test]
+    fn what_a_header_displaces_is_named() {
+        for (content, warning) in [
+            ("# my jobs\nCommand\necho a\n", ""),
+            ("#command,arrival_s\necho a,1\n", ""),
+            ("echo b\njob;command\n1;echo a\n", "t:1: `echo b` stands above the header, so it is not run"),
+            ("cmd\necho a\n", "t:1: `cmd` is taken for a header, and is not run"),
+        ] {
+            assert_eq!(commands_and_warnings(content), (vec!["echo a".to_owned()], warning.to_owned()));
+        }
+    }
+}

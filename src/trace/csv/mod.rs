@@ -4,6 +4,8 @@ mod bare_units;
 mod layout;
 mod reader;
 mod row;
+#[cfg(test)]
+mod tests;
 mod unread;
 mod writer;
 

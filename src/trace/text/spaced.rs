@@ -26,14 +26,19 @@ fn is_unit(word: &[u8]) -> bool {
 }
 
 /// The ways to read a row, the likeliest first: by words, with `5 ms` as one cell, and by wide gaps.
-pub fn readings(line: &[u8]) -> [Cells; 3] {
+fn readings(line: &[u8]) -> [Cells; 3] {
     let is_its_unit = |cell: &[u8], word: &[u8]| cell.last().is_some_and(u8::is_ascii_digit) && is_unit(word);
     [split(line, is_its_unit), split(line, |_, _| false), split(line, |_, _| true)]
 }
 
-/// The reading that has `wanted` cells, or else the likeliest.
+/// The reading that has `wanted` cells, or else the likeliest. A comment may follow them.
 pub fn cells(line: &[u8], wanted: usize) -> Cells {
     let mut readings = readings(line);
+    for cells in &mut readings {
+        if wanted > 0 && cells.get(wanted).is_some_and(|next| line[next.start] == b'#') {
+            cells.truncate(wanted);
+        }
+    }
     std::mem::take(&mut readings[readings.iter().position(|cells| cells.len() == wanted).unwrap_or(0)])
 }
 

@@ -147,9 +147,11 @@ impl<'a> Table<'a> {
                 return Ok(true);
             }
             let header = if self.is_named { "--columns" } else { "the header" };
+            let mismatch =
+                format!("the row has {cells} cell{} and {header} {wanted}", if cells == 1 { "" } else { "s" });
             let reason = if !is_odd {
                 REPEATED_HEADER
-            } else if is_comment(self.cell(0)) {
+            } else if is_comment(self.line()) {
                 "comment"
             } else if is_too_long {
                 let remedy = match self.separator {
@@ -157,11 +159,11 @@ impl<'a> Table<'a> {
                     Separator::Spaces => "set the columns apart by commas, or by two spaces",
                     _ => "put a cell that holds the separator in quotes",
                 };
-                return Err(place.error(format_args!("the row has {cells} cells and {header} {wanted}; {remedy}")));
+                return Err(place.error(format_args!("{mismatch}; {remedy}")));
             } else if self.read_filled_row()? {
                 return Err(place.error(match self.separator {
                     Separator::Json => "the line is not a whole JSON object".to_owned(),
-                    _ if self.is_named => format!("the row has {cells} cells and {header} {wanted}"),
+                    _ if self.is_named => mismatch,
                     _ => format!("the row has only {cells} of the header's {wanted} cells"),
                 }));
             } else {
