@@ -23,8 +23,10 @@ def fill(page: str, name: str, content: str) -> None:
 
 
 def reduction(gain: Any) -> str:
+    if not gain["reliable"]:
+        return "no verdict"
     low, high = gain["interval_95"]
-    return f"{gain['reduction']:.1%} ({low:.1%} to {high:.1%})"
+    return f"{gain['reduction']:z.1%} ({low:z.1%} to {high:z.1%})"
 
 
 def reduction_against(gain: Any) -> str:

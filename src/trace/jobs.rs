@@ -7,6 +7,8 @@ use turnaround_core::engine::Job;
 use turnaround_core::job::Declared;
 use turnaround_core::time::{NEVER, Nanos};
 
+use crate::printable::printable;
+
 /// Job names by row. Rows that are simply numbered from 1 take no memory.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Names {
@@ -91,14 +93,14 @@ impl Trace {
         self.doubts.iter().map(|doubt| format!("{}: {doubt}", self.source)).collect()
     }
 
-    /// The file and its flags, for a command that reads it again.
+    /// The file and its flags, for a printed command that reads it again.
     pub fn as_arguments(&self) -> String {
         let path = match self.source.as_str() {
             "standard input" => "-".to_owned(),
             path if path.starts_with('-') => format!("./{path}"),
             path => path.to_owned(),
         };
-        shlex::try_join([&path].into_iter().chain(&self.flags).map(String::as_str)).unwrap_or_default()
+        printable(&shlex::try_join([&path].into_iter().chain(&self.flags).map(String::as_str)).unwrap_or_default())
     }
 
     pub fn declared_by(&self, job: &Job) -> &Declared {

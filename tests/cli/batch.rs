@@ -164,7 +164,7 @@ fn a_pro_log_holds_its_memory_and_a_log_shows_what_happened() {
     let scratch = Scratch::new();
     let text = scratch.ok(&format!("batch {}", project("data/pro-log.csv")));
     assert!(
-        text.contains("taken as declared") && text.contains("forecast's median") && !text.contains("Skipped"),
+        text.contains("taken as declared") && text.contains("or a forecast under") && !text.contains("Skipped"),
         "{text}"
     );
     let rest = "-1 -1 2 60 -1 1 1 1 1 1 1 -1 -1";
