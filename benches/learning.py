@@ -145,21 +145,21 @@ def ablation(_scratch: Path) -> None:
         if (variant := changes[name].get(part)) is None:
             return ""
         low, high = variant["interval_95"]
-        text = f"{variant['change']:+.1%}{'' if low <= 0 <= high else '*'}"
+        text = f"{variant['change']:+z.1%}{'' if low <= 0 <= high else '*'}"
         whole = results[name]["variants"][0]["accuracy"]["log_likelihood"]
-        return text + (f", {variant['accuracy']['log_likelihood'] - whole:+.2f}" if variant["accuracy"] else "")
+        return text + (f", {variant['accuracy']['log_likelihood'] - whole:+z.2f}" if variant["accuracy"] else "")
 
     rows = ([part, *(cell(name, part) for name in TRACES)] for part in changes["Pro-log"])
     fill(PAGE, "ablation", table(["`neural-mlfq`", *TRACES], rows))
     unseen = results["Pro-log"]["unseen_programs"]
     low, high = unseen["interval_95"]
     errors = [unseen[side]["median_error_factor"] for side in ("with_sections", "without_sections")]
-    correlations = ", ".join(f"{name} {value:+.2f}" for name, value in unseen["rank_correlations"].items())
+    correlations = ", ".join(f"{name} {value:+z.2f}" for name, value in unseen["rank_correlations"].items())
     facts = [
         ["Median error with ELF sizes, and without", f"×{errors[0]:.2f}, ×{errors[1]:.2f}"],
         [
             "Log-likelihood that they add (95% interval)",
-            f"{unseen['log_likelihood_gain']:+.2f} ({low:+.2f} to {high:+.2f})",
+            f"{unseen['log_likelihood_gain']:+z.2f} ({low:+z.2f} to {high:+z.2f})",
         ],
         ["Rank correlation with a program's median run time", correlations],
     ]

@@ -24,7 +24,7 @@ def paper(scratch: Path) -> None:
     found = ask("paper")
     searched = [row for row in found["reductions"] if (row["policy"], row["against"]) == ("dtq-rnn", "dtq")]
     rows = [[f"`dtq-rnn` against `dtq`, {row['programs']} programs", reduction(row)] for row in searched]
-    correlations = ", ".join(f"{name} {value:+.2f}" for name, value in found["rank_correlations"].items())
+    correlations = ", ".join(f"{name} {value:+z.2f}" for name, value in found["rank_correlations"].items())
     rows.append(["Rank correlation of a set's gain with its deviation of", correlations])
     fill(PAGE, "experiment", table(["Figure", "Value"], rows))
 

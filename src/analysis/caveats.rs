@@ -36,7 +36,7 @@ impl<'a> Experience<'a> {
             0 if !names.programs.contains(program) => caveats.push(self.unseen("program", program, &names.programs)),
             0 => caveats.extend(knows_user.then(|| format!("The model has seen {whose} only from other users."))),
             1 => caveats.push(format!("The model has seen only one run of {whose}.")),
-            ..FEW_RUNS => caveats.push(format!("The model has seen only {runs} runs of {whose}.")),
+            2..FEW_RUNS => caveats.push(format!("The model has seen only {runs} runs of {whose}.")),
             _ => {}
         }
         // A kind is also new if its request or its width is, which is usual.

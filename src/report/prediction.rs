@@ -31,7 +31,7 @@ fn caveats(prediction: &Prediction, trace: &Trace) -> String {
     let lines = String::from_iter(concerned.iter().take(CAVEATS_LISTED).map(line));
     match concerned.len() {
         0 => lines,
-        ..=CAVEATS_LISTED => format!("\n\n* rests on little:{lines}"),
+        1..=CAVEATS_LISTED => format!("\n\n* rests on little:{lines}"),
         all => format!("\n\n* rests on little:{lines}\n  and {} more, which --json lists", all - CAVEATS_LISTED),
     }
 }

@@ -38,15 +38,20 @@ pub enum Labels {
     Given(Vec<Vec<u8>>),
 }
 
-/// A line that is only drawn, such as `|:--|--:|` or `-----  -----`.
+/// A line that is only drawn, such as `|:--|--:|` or `-----  -----`, or the fence of a Markdown block.
 pub fn is_rule(line: &[u8]) -> bool {
-    line.iter().all(|byte| b"-=_+|: \t\r\n".contains(byte))
-        && line.iter().filter(|byte| b"-=_".contains(byte)).count() > 1
+    line.starts_with(b"```")
+        || line.iter().all(|byte| b"-=_+|: \t\r\n".contains(byte))
+            && line.iter().filter(|byte| b"-=_".contains(byte)).count() > 1
 }
 
 pub fn is_comment(line: &[u8]) -> bool {
     let line = line.trim_ascii_start();
     line.starts_with(b"#") || line.starts_with(b"//")
+}
+
+fn is_row(line: &[u8]) -> bool {
+    !line.trim_ascii().is_empty() && !is_rule(line) && !is_comment(line)
 }
 
 fn starts_with_digit(cell: &[u8]) -> bool {
@@ -92,8 +97,7 @@ struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     fn all_of(lines: &[&'a [u8]], index: usize, weight: &impl Fn(&Heading) -> usize) -> Vec<Self> {
         let line = lines[index];
-        let is_row = |line: &&[u8]| !line.trim_ascii().is_empty() && !is_rule(line) && !is_comment(line);
-        let below = lines[index + 1..].iter().copied().find(is_row).unwrap_or_default();
+        let below = lines[index + 1..].iter().copied().find(|line| is_row(line)).unwrap_or_default();
         let candidate = |separator: Separator, cells: Vec<&'a [u8]>| {
             let row = separator.split(below, cells.len());
             let is_headed = |(heading, cell): (&&[u8], &&[u8])| !heading.is_empty() || cell.is_empty();
@@ -109,6 +113,12 @@ impl<'a> Candidate<'a> {
         };
         let mut all =
             Vec::from(SEPARATORS.map(Separator::Byte).map(|separator| candidate(separator, separator.split(line, 0))));
+        // Then a row that does not fit is the row's fault.
+        let is_plainly_header = |found: &Self| {
+            let is_known = |cell: &&&[u8]| weight(&Heading::parse(cell)) > 0;
+            let numbers = filled(&Separator::Spaces.split(below, 0)).filter(|cell| number::real(cell).is_ok()).count();
+            numbers > 1 && found.cells.iter().filter(is_known).count() > 1
+        };
         // A leading # marks a comment, or heads a column of numbers.
         let unmarked = &line[line.iter().take_while(|byte| b"#/ \t".contains(byte)).count()..];
         let spaced = [unmarked, line].into_iter().filter(|_| line.len() <= LONGEST_SPACED).flat_map(|text| {
@@ -119,7 +129,7 @@ impl<'a> Candidate<'a> {
             spaced
                 .filter(|cells| cells.len() > 1)
                 .map(|cells| candidate(Separator::Spaces, cells))
-                .filter(|found| found.fits),
+                .filter(|found| found.fits || is_plainly_header(found)),
         );
         all
     }
@@ -131,8 +141,8 @@ impl<'a> Candidate<'a> {
     /// Spaces part the cells only where no other separator does so.
     fn rank_in_line(&self) -> impl Ord + use<> {
         let is_parted = self.fits && self.width() > 1;
-        let is_sure = is_parted && self.separator != Separator::Spaces && self.weight > 0;
-        Reverse((is_sure, self.weight, is_parted, self.separator != Separator::Spaces && is_parted, self.width()))
+        let (is_sure, is_byte) = (is_parted && self.weight > 0, self.separator != Separator::Spaces);
+        Reverse((is_sure, is_sure && is_byte, self.weight, is_parted, is_parted && is_byte, self.width()))
     }
 
     fn rank_of_line(&self) -> impl Ord + use<> {
@@ -143,10 +153,11 @@ impl<'a> Candidate<'a> {
 impl Header {
     /// The line, and the separator, whose headings have the most `weight`. If none is known, the widest line stands in.
     pub fn find(head: &[u8], weight: impl Fn(&Heading) -> usize) -> Self {
-        if json_lines::looks_like_json(head) {
-            return Self::of_json(head);
-        }
         let lines = Vec::from_iter(lines_of(head).take(2 * LINES_SEARCHED));
+        let first = lines.iter().position(|line| is_row(line)).unwrap_or(0);
+        if json_lines::looks_like_json(&lines[first..lines.len().min(first + 3)].concat()) {
+            return Self { lines_above: first, ..Self::of_json(head) };
+        }
         let best_of = |index| Candidate::all_of(&lines, index, &weight).into_iter().min_by_key(Candidate::rank_in_line);
         let best = (0..lines.len().min(LINES_SEARCHED)).filter_map(best_of).min_by_key(Candidate::rank_of_line);
         let Candidate { index, separator, cells, weight, .. } = best.expect("a text has a line");

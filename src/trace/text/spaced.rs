@@ -6,14 +6,23 @@ use super::heading::Heading;
 
 type Cells = Vec<Range<usize>>;
 
+/// Tables that are copied from a web page have it.
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+
 /// The words of `line`. Where one space parts two, `joins` says from the cell so far and the word whether it goes on.
 fn split(line: &[u8], joins: impl Fn(&[u8], &[u8]) -> bool) -> Cells {
     let (mut cells, mut start) = (Cells::new(), 0);
-    for word in line.split(u8::is_ascii_whitespace) {
+    let mut plain = line.to_vec();
+    memchr::memmem::find_iter(line, NO_BREAK_SPACE).for_each(|at| plain[at..][..NO_BREAK_SPACE.len()].fill(b' '));
+    for word in plain.split(u8::is_ascii_whitespace) {
         let end = start + word.len();
         match cells.last_mut() {
             _ if word.is_empty() => {}
-            Some(last) if line[last.end..start] == *b" " && joins(&line[last.clone()], word) => last.end = end,
+            Some(last)
+                if [b" ", NO_BREAK_SPACE].contains(&&line[last.end..start]) && joins(&line[last.clone()], word) =>
+            {
+                last.end = end
+            }
             _ => cells.push(start..end),
         }
         start = end + 1;

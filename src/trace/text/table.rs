@@ -160,7 +160,9 @@ impl<'a> Table<'a> {
                     _ => "put a cell that holds the separator in quotes",
                 };
                 return Err(place.error(format_args!("{mismatch}; {remedy}")));
-            } else if self.read_filled_row()? {
+            } else if self.separator == Separator::Json && self.line().trim_ascii().ends_with(b"}")
+                || self.read_filled_row()?
+            {
                 return Err(place.error(match self.separator {
                     Separator::Json => "the line is not a whole JSON object".to_owned(),
                     _ if self.is_named => mismatch,
