@@ -42,7 +42,9 @@ pub fn read_from(source: &str, input: impl Read, options: &ReadOptions) -> Resul
     let is_mapped = !options.columns.is_empty() && !sacct::is_untouched(lines.head());
     let by_names = (!options.column_names.is_empty())
         .then(|| if sacct::are_field_names(&options.column_names) { Format::Sacct } else { Format::Csv });
-    let told = options.format.or(by_names).or((is_mapped || csv::has_own_header(lines.head())).then_some(Format::Csv));
+    let is_headless_log = joblog::starts_with_a_job(lines.head()) || sacct::starts_with_a_job(lines.head());
+    let is_own = csv::has_own_header(lines.head()) && !is_headless_log;
+    let told = options.format.or(by_names).or((is_mapped || is_own).then_some(Format::Csv));
     let is_it = |reader: &&Reader| told.map_or_else(|| (reader.recognises)(lines.head()), |told| told == reader.format);
     let reader = READERS.iter().find(is_it).unwrap_or(&READERS[READERS.len() - 1]);
     for (flag, given, formats) in [

@@ -50,7 +50,8 @@ fn amount(declared: &Declared, resource: Resource) -> Option<u64> {
 /// The most that was held at once in the recorded schedule.
 fn peak_use(trace: &Trace, need: impl Fn(&Job) -> Option<u64>) -> Option<u64> {
     let mut changes = BTreeMap::<Nanos, i128>::new();
-    for job in trace.jobs.iter().filter(|job| trace.irregular_rows.binary_search(&job.known.row).is_err()) {
+    let is_irregular = |job: &&Job| trace.irregular_rows.binary_search(&job.known.row).is_ok();
+    for job in trace.jobs.iter().filter(|job| !is_irregular(job)) {
         if let Some((wait, need)) = trace.recorded_wait(job).zip(need(job)) {
             let start = job.arrival.saturating_add(wait);
             *changes.entry(start).or_default() += i128::from(need);
@@ -61,7 +62,10 @@ fn peak_use(trace: &Trace, need: impl Fn(&Job) -> Option<u64>) -> Option<u64> {
         *held += change;
         Some(*held)
     });
-    held.max()?.try_into().ok()
+    // Whenever an irregular job ran, it did fit.
+    let widest =
+        trace.jobs.iter().filter(is_irregular).filter(|job| trace.recorded_wait(job).is_some()).filter_map(need);
+    widest.chain(held.max().and_then(|peak| peak.try_into().ok())).max()
 }
 
 impl Cluster {

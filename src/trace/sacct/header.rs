@@ -1,7 +1,8 @@
 //! Finding `sacct`'s header, and how it sets its columns apart.
 
-use std::ops::Range;
-
+use super::fields::full_name;
+use super::fixed::columns_of_dashes;
+use super::layout::{LONGEST_SEPARATOR, Layout, Shape, USUAL_SEPARATORS};
 use crate::trace::text::lines::lines_of;
 
 const LINES_SEARCHED: usize = 100;
@@ -12,70 +13,69 @@ const COMMON_FIELDS: [&str; 10] =
 const TYPICAL_FIELDS: [&[&str]; 3] =
     [&["jobid", "jobidraw"], &["elapsed", "elapsedraw"], &["state", "alloccpus", "ncpus", "timelimit"]];
 
-pub enum Shape {
-    Separated(char),
-    /// In characters, from the row of dashes.
-    Fixed(Vec<Range<usize>>),
+pub struct Header {
+    /// From 1.
+    pub line: u64,
+    pub text: String,
+    pub layout: Layout,
 }
 
-impl Shape {
-    /// `None` unless `line` is the row of dashes under a fixed-width header.
-    fn of_dashes(line: &str) -> Option<Self> {
-        if !line.starts_with("--") || !line.chars().all(|letter| "- ".contains(letter)) {
-            return None;
+impl Header {
+    /// Whether no spreadsheet or table of another kind is set out like this.
+    pub fn is_saccts_own(&self) -> bool {
+        match &self.layout.shape {
+            Shape::Separated(separator) => {
+                !self.text.starts_with('|') && ![",", ";", "\t", " "].contains(&separator.as_str())
+            }
+            _ => true,
         }
-        let (mut columns, mut start) = (Vec::new(), 0);
-        for dashes in line.split(' ') {
-            columns.extend((!dashes.is_empty()).then_some(start..start + dashes.len()));
-            start += dashes.len() + 1;
-        }
-        Some(Self::Fixed(columns))
     }
 
-    fn is_saccts_own(&self) -> bool {
-        matches!(self, Self::Separated('|') | Self::Fixed(_))
-    }
-
-    /// In lower case.
-    pub fn field_names(&self, header: &str) -> Vec<String> {
-        let cells = match self {
-            Self::Separated(separator) => header.split(*separator).collect(),
-            Self::Fixed(_) => Vec::from_iter(header.split_whitespace()),
-        };
-        cells.into_iter().map(|name| name.trim().trim_matches('"').to_lowercase()).collect()
+    fn is_likely(&self, format_was_given: bool) -> bool {
+        let names = &self.layout.names;
+        let is_typical = TYPICAL_FIELDS.iter().all(|group| count_among(names, group) > 0);
+        // With another separator than its own it may be anyone's CSV, so two common names are not enough.
+        let is_likely = (format_was_given || self.is_saccts_own()) && count_among(names, &COMMON_FIELDS) >= 2;
+        names.len() <= MOST_COLUMNS && (is_typical || is_likely)
     }
 }
 
-fn is_header(line: &str, shape: &Shape, format_was_given: bool) -> bool {
-    let names = shape.field_names(line);
-    let count = |among: &[&str]| names.iter().filter(|name| among.contains(&name.as_str())).count();
-    let is_typical = TYPICAL_FIELDS.iter().all(|group| count(group) > 0);
-    // With another separator than its own it may be anyone's CSV, so two common names are not enough.
-    let is_likely = (format_was_given || shape.is_saccts_own()) && count(&COMMON_FIELDS) >= 2;
-    names.len() <= MOST_COLUMNS && (is_typical || is_likely)
+fn count_among(names: &[String], among: &[&str]) -> usize {
+    names.iter().filter(|name| among.contains(&name.as_str())).count()
 }
 
-/// The number of lines above the header, and its shape.
-pub fn find_header(head: &[u8], format_was_given: bool) -> Option<(usize, Shape)> {
+fn separated(line: &str, separator: &str) -> Layout {
+    let names = line.split(separator).map(|name| name.trim().trim_matches('"').to_lowercase()).collect();
+    Layout { shape: Shape::Separated(separator.to_owned()), names }
+}
+
+/// What `--delimiter` was: the text beside `JobID` that leaves nothing but names, and the most common ones.
+fn with_any_separator(line: &str) -> Option<Layout> {
+    let lower = line.to_ascii_lowercase();
+    let start = lower.find("jobid")?;
+    let end = start + if lower[start..].starts_with("jobidraw") { "jobidraw".len() } else { "jobid".len() };
+    let beside =
+        |length: usize| [line.get(end..end + length), start.checked_sub(length).and_then(|at| line.get(at..start))];
+    let has_only_names = |layout: &Layout| {
+        let names = layout.names.strip_suffix(&[String::new()]).unwrap_or(&layout.names);
+        names.iter().all(|name| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    };
+    let separators = (1..=LONGEST_SEPARATOR).rev().flat_map(beside).flatten();
+    let layouts = separators.map(|text| separated(line, if text.trim().is_empty() { text } else { text.trim() }));
+    layouts.filter(has_only_names).max_by_key(|layout| count_among(&layout.names, &COMMON_FIELDS))
+}
+
+pub fn find_header(head: &[u8], format_was_given: bool) -> Option<Header> {
     let lines = Vec::from_iter(lines_of(head).take(LINES_SEARCHED).map(String::from_utf8_lossy));
     lines.iter().enumerate().find_map(|(index, line)| {
-        let fixed = lines.get(index + 1).and_then(|next| Shape::of_dashes(next));
-        let mut shapes = fixed.into_iter().chain(['|', ',', ';', '\t'].map(Shape::Separated));
-        Some((index, shapes.find(|shape| is_header(line, shape, format_was_given))?))
+        let fixed = lines.get(index + 1).and_then(|next| columns_of_dashes(next)).map(|columns| Layout {
+            shape: Shape::Fixed(columns),
+            names: line.split_whitespace().map(full_name).collect(),
+        });
+        let usual = USUAL_SEPARATORS.into_iter().map(|separator| separated(line, separator));
+        let layouts = fixed.into_iter().chain(with_any_separator(line)).chain(usual);
+        layouts
+            .map(|layout| Header { line: index as u64 + 1, text: line.trim().to_owned(), layout })
+            .find(|header| header.is_likely(format_was_given))
     })
-}
-
-pub fn recognises(head: &[u8]) -> bool {
-    find_header(head, false).is_some()
-}
-
-/// Whether it is as `sacct` prints it, and so no CSV.
-pub fn is_untouched(head: &[u8]) -> bool {
-    find_header(head, false).is_some_and(|(_, shape)| shape.is_saccts_own())
-}
-
-/// Whether `--columns` names Slurm's fields.
-pub fn are_field_names(names: &[String]) -> bool {
-    let has = |among: &[&str]| names.iter().any(|name| among.contains(&name.trim().to_lowercase().as_str()));
-    has(&["jobid", "jobidraw"]) && has(&["elapsed", "elapsedraw", "end"])
 }

@@ -1,9 +1,19 @@
-//! The output of Slurm's `sacct`.
+//! Slurm's logs: what `sacct` prints, as a table or as JSON, and the job completion log.
 
+mod clock;
 mod fields;
+mod fixed;
 mod header;
+mod headless;
+mod job;
+mod jobcomp;
+mod json;
+mod layout;
+mod log;
 mod reader;
-mod rows;
+mod row;
+mod runs;
+mod table;
 
-pub use header::{are_field_names, is_untouched, recognises};
-pub use reader::read;
+pub use headless::are_field_names;
+pub use reader::{is_untouched, read, recognises, starts_with_a_job};

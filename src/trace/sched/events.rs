@@ -1,5 +1,7 @@
 //! One line of Linux's scheduler events, as ftrace, trace-cmd and `perf script` print them.
 
+use std::borrow::Cow;
+
 use turnaround_core::time::{Nanos, SECOND};
 
 use crate::trace::text::number;
@@ -23,16 +25,40 @@ pub enum Event<'a> {
     Broken,
 }
 
-/// The CPU, the time and the event; `None` for a line that is no event.
-pub fn parse(line: &str) -> Option<(u32, Nanos, Event<'_>)> {
+/// When an event happened, in nanoseconds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Stamp {
+    pub time: Nanos,
+    /// Seconds have decimals. A whole number is nanoseconds, or the ticks of a counter.
+    pub is_whole: bool,
+}
+
+/// The line as text, without the colours of a terminal.
+pub fn plain(line: &[u8]) -> Cow<'_, str> {
+    let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::from);
+    if text.contains('\x1b') { anstream::adapter::strip_str(&text).to_string().into() } else { text }
+}
+
+/// The CPU, the time, and what follows them.
+fn stamped(line: &str, is_whole: bool) -> Option<(u32, Stamp, &str)> {
     // The task's name comes first and may hold anything, brackets too.
-    let (cpu, time, rest) = line.match_indices('[').take(16).find_map(|(bracket, _)| {
+    line.match_indices('[').take(16).find_map(|(bracket, _)| {
         let (cpu, rest) = line[bracket + 1..].split_once(']')?;
         let (before, rest) = rest.split_once(": ")?;
-        let time =
-            before.rsplit(' ').next().filter(|time| time.contains('.') && before.split_whitespace().count() <= 2)?;
-        Some((cpu.parse().ok()?, number::scaled(time.as_bytes(), SECOND).ok()?, rest))
-    })?;
+        let is_time = |time: &&str| time.contains('.') != is_whole && before.split_whitespace().count() <= 2;
+        let time = before.rsplit(' ').next().filter(is_time)?;
+        let time = if is_whole {
+            time.parse().ok().filter(|&time| time < Nanos::MAX)
+        } else {
+            number::scaled(time.as_bytes(), SECOND).ok()
+        };
+        Some((cpu.parse().ok()?, Stamp { time: time?, is_whole }, rest))
+    })
+}
+
+/// The CPU, the time and the event; `None` for a line that is no event.
+pub fn parse(line: &str) -> Option<(u32, Stamp, Event<'_>)> {
+    let (cpu, time, rest) = stamped(line, false).or_else(|| stamped(line, true))?;
     let (name, fields) = rest.split_once(": ").unwrap_or((rest.trim_end().trim_end_matches(':'), ""));
     let event = match name.rsplit([' ', ':']).next()? {
         "sched_switch" => switch(fields.trim()),

@@ -14,6 +14,8 @@ const CHUNK: usize = 1 << 16;
 
 /// Why a last line that lacks fields, as in a log still being written, is skipped.
 pub const INCOMPLETE_LAST_LINE: &str = "incomplete last line";
+/// Why a title, or any other line before the data, is skipped.
+pub const ABOVE_HEADER: &str = "line above the header";
 
 /// A line of a file, as messages name it.
 #[derive(Debug, Clone, Copy)]
@@ -111,6 +113,11 @@ impl<'a> Lines<'a> {
             self.current = start..start + length;
             return Ok(true);
         }
+    }
+
+    /// The text after the current line, for a format whose lines may be of any length.
+    pub fn into_rest(mut self) -> impl Read + 'a {
+        std::io::Cursor::new(self.buffer.split_off(self.current.end)).chain(self.input)
     }
 
     fn refill(&mut self) -> Result<()> {
