@@ -6,8 +6,9 @@ use turnaround_core::time::{Nanos, SECOND};
 use super::builder::{Builder, Entry};
 use super::command_line::CommandLine;
 use super::limits::LINE_BYTES;
-use super::text::lines::{ABOVE_HEADER, INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
+use super::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
 use super::text::number;
+use super::text::table::ABOVE_HEADER;
 
 const FIELDS: usize = 9;
 

@@ -91,12 +91,13 @@ pub fn goes_on(name: &str, cell: &str, next: &str) -> bool {
 /// Whether a cell could belong in a column. It tells where a text with separators in it ends.
 pub fn could_be(name: &str, cell: &str) -> bool {
     let is_figure = || is_absent(cell) || cell.starts_with(|letter: char| letter.is_ascii_digit());
+    let is_clock = || is_figure() && cell.contains(':') && !cell.contains(['T', ' ']);
     match name {
         "" => cell.is_empty(),
         "jobid" | "jobidraw" => !cell.is_empty() && is_figure() && !cell.contains(' '),
         "submit" | "eligible" | "start" | "end" => is_absent(cell) || is_figure() && cell.len() >= 8,
-        "elapsed" | "suspended" | "exitcode" => is_absent(cell) || is_figure() && cell.contains(':'),
-        "timelimit" => is_absent(cell) || is_figure() && (cell.contains(':') || cell.len() >= 10),
+        "elapsed" | "suspended" | "exitcode" => is_absent(cell) || is_clock(),
+        "timelimit" => is_absent(cell) || is_clock() || cell.bytes().all(|byte| byte.is_ascii_digit()),
         "elapsedraw" | "timelimitraw" | "ncpus" | "alloccpus" | "reqcpus" | "nnodes" | "uid" | "gid" | "reqmem" => {
             is_figure() && !cell.contains([' ', ':'])
         }

@@ -35,7 +35,11 @@ impl Header {
         let names = &self.layout.names;
         let is_typical = TYPICAL_FIELDS.iter().all(|group| count_among(names, group) > 0);
         // With another separator than its own it may be anyone's CSV, so two common names are not enough.
-        let is_likely = (format_was_given || self.is_saccts_own()) && count_among(names, &COMMON_FIELDS) >= 2;
+        // Prose such as `JobID and Start` has a separator too, so a rare one needs three.
+        let is_rare =
+            matches!(&self.layout.shape, Shape::Separated(separator) if separator != "|") && !format_was_given;
+        let is_likely = (format_was_given || self.is_saccts_own())
+            && count_among(names, &COMMON_FIELDS) >= 2 + usize::from(is_rare);
         names.len() <= MOST_COLUMNS && (is_typical || is_likely)
     }
 }
@@ -60,7 +64,7 @@ fn with_any_separator(line: &str) -> Option<Layout> {
         let names = layout.names.strip_suffix(&[String::new()]).unwrap_or(&layout.names);
         names.iter().all(|name| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric()))
     };
-    let separators = (1..=LONGEST_SEPARATOR).rev().flat_map(beside).flatten();
+    let separators = (1..=LONGEST_SEPARATOR).rev().flat_map(beside).flatten().filter(|text| !text.starts_with("  "));
     let layouts = separators.map(|text| separated(line, if text.trim().is_empty() { text } else { text.trim() }));
     layouts.filter(has_only_names).max_by_key(|layout| count_among(&layout.names, &COMMON_FIELDS))
 }

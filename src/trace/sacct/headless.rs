@@ -102,9 +102,14 @@ pub fn guess_layout(head: &[u8], columns: &[String]) -> Option<Layout> {
                     row.cells.len() == layout.names.len()
                 };
                 let exact = lines.iter().filter(has_no_surplus).count();
-                // Only commas and spaces are inside a value of every row. Else a name would swallow a forgotten column.
-                (exact > 0 || [",", " "].contains(&separator.as_str()) && plausible > 0)
-                    .then_some((exact, separator.len()))?
+                let is_possible = match separator.as_str() {
+                    // Only these may be inside a value of every row. Else a name would swallow a forgotten column.
+                    "," | " " => plausible > 0,
+                    // A bad value is then named in the error.
+                    "|" if layout.names == names => exact > 0,
+                    _ => plausible > 0 && exact > 0,
+                };
+                is_possible.then_some((exact, separator.len()))?
             }
             _ => (plausible > 0).then_some((plausible, usize::MAX))?,
         };

@@ -14,6 +14,7 @@ use crate::trace::text::lines::shown;
 use crate::trace::text::number;
 use crate::trace::text::number::Fault;
 
+pub const STILL_RUNNING: &str = "still running";
 /// Slurm's `NO_VAL`. Its `INFINITE` is the next number.
 pub const NO_VALUE: u64 = u32::MAX as u64 - 1;
 /// A limit of 68 years or more is such a marker, whether it counts seconds or minutes.
@@ -79,7 +80,7 @@ impl Job<'_> {
         let lacks = |name: &str| self.cell(name).is_some_and(is_absent);
         match () {
             _ if lacks("start") || self.is_in(&["PENDING"]) => Some("never started"),
-            _ if lacks("end") || self.is_in(&["RUNNING", "SUSPENDED"]) => Some("still running"),
+            _ if lacks("end") || self.is_in(&["RUNNING", "SUSPENDED"]) => Some(STILL_RUNNING),
             _ => None,
         }
     }
@@ -119,16 +120,18 @@ impl Job<'_> {
 
     /// The one place that tells no limit from an unknown one.
     fn limit(&self) -> Result<Limit> {
-        let is_marker = |cell: &str| {
-            let (count, unit) = cell.split_once('-').map_or((cell, SECOND), |(days, _)| (days, DAY));
-            count.parse::<u64>().is_ok_and(|count| count >= ENDLESS / unit)
-        };
         let cell = self.first(&["timelimitraw", "timelimit"]);
-        if says_no_limit(cell) || is_marker(cell) {
+        let days = cell.split_once('-').and_then(|(days, _)| days.parse::<u64>().ok());
+        if says_no_limit(cell)
+            || number::means_no_limit(cell.as_bytes())
+            || days.is_some_and(|days| days >= ENDLESS / DAY)
+        {
             return Ok(Limit::Unlimited);
         }
         let raw = self.parsed("timelimitraw", |cell| number::scaled(cell, MINUTE))?;
-        Ok(match raw.or(self.parsed("timelimit", duration)?) {
+        // `sacct -c` prints bare minutes.
+        let clock = self.parsed("timelimit", |cell| duration(cell).or_else(|_| number::scaled(cell, MINUTE)))?;
+        Ok(match raw.or(clock) {
             None | Some(0) => Limit::Unknown,
             Some(ENDLESS..) => Limit::Unlimited,
             Some(limit) => Limit::Of(limit),
@@ -176,6 +179,7 @@ impl Job<'_> {
             user: self.first(&["user", "uid"]).to_owned(),
             input_type: self.first(&["partition"]).to_owned(),
             requested: if let Limit::Of(time) = limit { Some(time) } else { None },
+            unlimited: limit == Limit::Unlimited,
             width: width.map(|width| width as u32),
             storage: memory.map(|bytes| bytes / 1024.0).filter(|kib| kib.is_finite()),
             ..Declared::default()

@@ -10,6 +10,7 @@ use crate::trace::limits::LINE_BYTES;
 use crate::trace::text::dates::Dates;
 use crate::trace::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
 
+const ISO_LENGTH: usize = "2026-01-31T14:05:00".len();
 /// The fields that [`fill`] works out.
 const DERIVED: [&str; 6] = ["jobid", "jobidraw", "jobname", "user", "group", "state"];
 /// `sacct`'s name and the log's key. Old versions have neither of the last two.
@@ -81,12 +82,10 @@ fn fill(row: &mut Row, record: &str, copied: &[(&str, &str)]) -> Option<()> {
     let (state, rest) = rest.split_once(' ')?;
     let pairs = Vec::from_iter(rest.split(' ').filter_map(|word| word.split_once('=')));
     let value = |key: &str| pairs.iter().find(|pair| pair.0 == key).map(|pair| pair.1);
-    // Old versions stop after the nodes or the folder. Every version ends its line with a space.
+    // Old versions stop after the nodes or the folder, and like all versions end the line with a space.
     let is_old = copied.len() < COPIED.len() || rest.ends_with(' ') && value("ReservationName").is_none();
-    if !(value("EligibleTime").is_some_and(|time| !rest.ends_with(time) || time.len() >= 19)
-        || value("ExitCode").is_some()
-        || is_old && value("NodeCnt").is_some())
-    {
+    let has_last_time = value("EligibleTime").is_some_and(|time| !rest.ends_with(time) || time.len() >= ISO_LENGTH);
+    if !(has_last_time || value("ExitCode").is_some() || is_old && value("NodeCnt").is_some()) {
         return None;
     }
     row.clear();

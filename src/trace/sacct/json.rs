@@ -14,7 +14,8 @@ use super::log::Log;
 use super::row::Row;
 use crate::trace::builder::Builder;
 use crate::trace::text::dates::Dates;
-use crate::trace::text::lines::{ABOVE_HEADER, Lines, Place, lines_of, shown};
+use crate::trace::text::lines::{Lines, Place, lines_of, shown};
+use crate::trace::text::table::ABOVE_HEADER;
 
 /// As `sacct -P` names them, in the order of [`Record::fill`].
 const NAMES: [&str; 26] = [

@@ -5,6 +5,7 @@ use turnaround_core::error::Result;
 use turnaround_core::time::Nanos;
 
 use super::clock::{ClockChanges, Span};
+use super::job::STILL_RUNNING;
 use crate::trace::builder::{Builder, Entry};
 use crate::trace::text::lines::Place;
 
@@ -86,6 +87,9 @@ impl Runs {
                         irregular.push(builder.trace().jobs.len() as u32);
                     }
                     builder.push(&run.id, entry, place)?;
+                    if run.unfinished == Some(STILL_RUNNING) {
+                        builder.set_elapsed(entry.run);
+                    }
                 }
                 None => builder.skip(run.unfinished.filter(|_| !is_repeat).unwrap_or(REPEATED_JOB), 1),
             }

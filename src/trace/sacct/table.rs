@@ -12,7 +12,8 @@ use super::row::Row;
 use crate::trace::builder::Builder;
 use crate::trace::limits::LINE_BYTES;
 use crate::trace::text::dates::Dates;
-use crate::trace::text::lines::{ABOVE_HEADER, INCOMPLETE_LAST_LINE, Lines, Place};
+use crate::trace::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place};
+use crate::trace::text::table::ABOVE_HEADER;
 
 const MOST_ROW_LINES: u64 = 1000;
 

@@ -14,8 +14,6 @@ const CHUNK: usize = 1 << 16;
 
 /// Why a last line that lacks fields, as in a log still being written, is skipped.
 pub const INCOMPLETE_LAST_LINE: &str = "incomplete last line";
-/// Why a title, or any other line before the data, is skipped.
-pub const ABOVE_HEADER: &str = "line above the header";
 
 /// A line of a file, as messages name it.
 #[derive(Debug, Clone, Copy)]
@@ -120,7 +118,10 @@ impl<'a> Lines<'a> {
 
     /// The text after the current line, for a format whose lines may be of any length.
     pub fn into_rest(mut self) -> impl Read + 'a {
-        std::io::Cursor::new(self.buffer.split_off(self.current.end)).chain(self.input)
+        // A text that was cut off must not seem to end with the line end that `refill` adds.
+        self.buffer.pop_if(|&mut last| last == b'\n' && self.exhausted);
+        let start = self.current.end.min(self.buffer.len());
+        std::io::Cursor::new(self.buffer.split_off(start)).chain(self.input)
     }
 
     fn refill(&mut self) -> Result<()> {
