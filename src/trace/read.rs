@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use turnaround_core::error::{Result, misuse};
+use turnaround_core::error::{Error, Result, misuse};
 
 use super::builder::Builder;
 use super::jobs::Trace;
@@ -60,6 +60,12 @@ pub fn read_from(source: &str, input: impl Read, options: &ReadOptions) -> Resul
             );
         }
     }
-    (reader.read)(lines, &mut builder)?;
+    let is_coloured = reader.format != Format::Sched && memchr::memmem::find(lines.head(), b"\x1b[").is_some();
+    (reader.read)(lines, &mut builder).map_err(|error| match error {
+        Error::Failed(message) if is_coloured => {
+            Error::Failed(format!("{message} (the file has a terminal's colour codes; save it without them)"))
+        }
+        error => error,
+    })?;
     builder.finish()
 }

@@ -97,6 +97,7 @@ fn sacct_may_have_any_delimiter_and_no_header() {
             assert_eq!(read(print(ROWS), &format!("--columns {FIELDS}")).0, JOBS, "-n {delimiter:?} {ending:?}");
         }
     }
+    assert!(refusal(with_header(ROWS).replace("Submit", "\x1b[31mSubmit\x1b[0m"), "").contains("colour codes"));
     assert_eq!(read("1|00:00:01|90\n", "--columns JobID,Elapsed,Time").0, "1,1000,5400000\n");
     assert!(refusal(ROWS, "").contains("log:1: no sacct header; name the fields as in `--columns JobID,"));
     assert!(refusal(ROWS, &format!("--columns {}", FIELDS.replace("User,", ""))).contains("the 10 fields"));

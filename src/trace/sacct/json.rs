@@ -187,7 +187,8 @@ fn figure(value: &Value) -> String {
         Value::String(text) if ["Infinity", "NaN"].contains(&text.as_str()) => String::new(),
         Value::String(text) => text.clone(),
         _ if [NO_VALUE, NO_VALUE + 1].iter().any(|marker| value == marker) => String::new(),
-        _ => value.to_string(),
+        // A program that passed the dump on may have written 7 as 7.0.
+        _ => value.to_string().trim_end_matches(".0").to_owned(),
     }
 }
 

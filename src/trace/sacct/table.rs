@@ -59,6 +59,9 @@ impl<'a> Table<'a> {
                 ),
             },
         };
+        if header.contains('\x1b') {
+            fail!("{}: the header has control characters", at(header_line));
+        }
         let (start, names) = (at(header_line.max(1)), &layout.names);
         let named = names.iter().filter(|name| !name.is_empty()).cloned();
         if header_line > 0 && !columns.is_empty() && !named.eq(columns.iter().map(|name| full_name(name))) {
