@@ -84,7 +84,8 @@ impl ClockChanges {
     pub fn find<'a>(spans: impl Iterator<Item = &'a Span> + Clone) -> Self {
         let hours_of = |surplus| spans.clone().filter(move |span| span.has_surplus(surplus)).filter_map(Span::hours);
         let whole = spans.clone().filter_map(Span::hours).reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)));
-        let mut repeated = BTreeSet::from_iter(whole.into_iter().flat_map(|(first, last)| usual_repeats(first..=last)));
+        let Some((first, last)) = whole else { return Self { repeated: BTreeSet::new(), is_proven: false } };
+        let mut repeated = BTreeSet::from_iter(usual_repeats(first..=last));
         let witnesses = BTreeSet::from_iter(hours_of(-1).map(|(first, last)| (last, first)));
         // Of the jobs around one change, the one that ends first stands for all.
         let mut explained = None;

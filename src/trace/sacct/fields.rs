@@ -4,34 +4,6 @@ pub const RECORD: &str = "TZ=UTC sacct -a -X -D -P -S 2026-01-01 -o JobID,JobNam
 /// What stands in place of a time or a limit that there is not.
 const ABSENT: [&str; 4] = ["", "Unknown", "None", "INVALID"];
 const NO_LIMIT: [&str; 5] = ["UNLIMITED", "Partition_Limit", "Partition+", "INFINITE", "-1"];
-/// The fields that are read, in the order in which `sacct` completes a name.
-const READ: [&str; 25] = [
-    "alloccpus",
-    "allocnodes",
-    "alloctres",
-    "cluster",
-    "elapsed",
-    "elapsedraw",
-    "eligible",
-    "end",
-    "jobid",
-    "jobidraw",
-    "jobname",
-    "ncpus",
-    "nnodes",
-    "partition",
-    "reqcpus",
-    "reqmem",
-    "reqnodes",
-    "reqtres",
-    "start",
-    "state",
-    "submit",
-    "suspended",
-    "timelimit",
-    "timelimitraw",
-    "user",
-];
 /// These may hold the separator, or a newline.
 const FREE_TEXT: [&str; 14] = [
     "jobname",
@@ -50,10 +22,77 @@ const FREE_TEXT: [&str; 14] = [
     "stderr",
 ];
 
+/// The fields that are read, in the order in which `sacct` completes a name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    AllocCpus,
+    AllocNodes,
+    AllocTres,
+    Cluster,
+    Elapsed,
+    ElapsedRaw,
+    Eligible,
+    End,
+    JobId,
+    JobIdRaw,
+    JobName,
+    NCpus,
+    NNodes,
+    Partition,
+    ReqCpus,
+    ReqMem,
+    ReqNodes,
+    ReqTres,
+    Start,
+    State,
+    Submit,
+    Suspended,
+    Timelimit,
+    TimelimitRaw,
+    Uid,
+    User,
+}
+
+impl Field {
+    /// In the enum's order.
+    pub const NAMES: [&str; Self::User as usize + 1] = [
+        "alloccpus",
+        "allocnodes",
+        "alloctres",
+        "cluster",
+        "elapsed",
+        "elapsedraw",
+        "eligible",
+        "end",
+        "jobid",
+        "jobidraw",
+        "jobname",
+        "ncpus",
+        "nnodes",
+        "partition",
+        "reqcpus",
+        "reqmem",
+        "reqnodes",
+        "reqtres",
+        "start",
+        "state",
+        "submit",
+        "suspended",
+        "timelimit",
+        "timelimitraw",
+        "uid",
+        "user",
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
 /// A field's name in lower case, from one that is abbreviated or has a width, as in `Time%12`.
 pub fn full_name(name: &str) -> String {
     let name = name.split('%').next().unwrap_or(name).trim().to_lowercase();
-    READ.iter().find(|full| name.len() >= 4 && full.starts_with(&name)).map_or(name, |&full| full.to_owned())
+    Field::NAMES.iter().find(|full| name.len() >= 4 && full.starts_with(&name)).map_or(name, |&full| full.to_owned())
 }
 
 pub fn is_free_text(name: &str) -> bool {
@@ -75,7 +114,8 @@ pub fn says_no_limit(cell: &str) -> bool {
 }
 
 pub fn is_absent(cell: &str) -> bool {
-    ABSENT.iter().any(|word| word.eq_ignore_ascii_case(cell)) || says_no_limit(cell)
+    !cell.as_bytes().first().is_some_and(u8::is_ascii_digit)
+        && (ABSENT.iter().any(|word| word.eq_ignore_ascii_case(cell)) || says_no_limit(cell))
 }
 
 /// Whether `next` is surely more of `cell`, as in `cpu=4,node=1` or `CANCELLED by 7` under such a separator.

@@ -39,20 +39,23 @@ fn first_lines(head: &[u8]) -> Vec<String> {
     lines_of(head).filter(|line| !line.trim_ascii().is_empty()).take(LINES_JUDGED).map(decoded).collect()
 }
 
-/// Whether the first line is a row of `sacct`: it has two of a state, a time or an exit code, and the separator.
+/// It has a number, and two of these: a state, a time or an exit code, and `sacct`'s separator.
+fn looks_like_a_row(line: &str) -> bool {
+    let words = || line.split(|letter: char| !letter.is_ascii_alphanumeric() && !":_".contains(letter));
+    let is_id = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
+    let is_time = |word: &str| clock_duration(word.rsplit('T').next().unwrap_or(word).as_bytes()).is_ok();
+    let signs = [
+        words().any(|word| STATES.iter().any(|state| word.starts_with(state))),
+        words().any(|word| word == "0:0" || is_time(word)),
+        line.contains('|'),
+    ];
+    !line.starts_with(['#', ';', '|', '{']) && words().any(is_id) && signs.into_iter().filter(|&sign| sign).count() >= 2
+}
+
+/// A title may look like a row too, but then a header follows it.
 pub fn recognises(head: &[u8]) -> bool {
-    first_lines(head).first().is_some_and(|line| {
-        let mut words = line.split(|letter: char| !letter.is_ascii_alphanumeric() && !":_".contains(letter));
-        let has_state = words.clone().any(|word| STATES.iter().any(|state| word.starts_with(state)));
-        let has_id =
-            words.clone().any(|word| !word.is_empty() && word.bytes().all(|byte| b"0123456789_".contains(&byte)));
-        let has_time = words
-            .any(|word| word == "0:0" || clock_duration(word.rsplit('T').next().unwrap_or(word).as_bytes()).is_ok());
-        let is_own = line.matches('|').count() > usize::from(!line.starts_with(|letter: char| letter.is_ascii_digit()));
-        has_id
-            && !line.starts_with(['#', ';', '|', '{'])
-            && [has_state, has_time, is_own].iter().filter(|&&is| is).count() >= 2
-    })
+    let lines = first_lines(head);
+    !lines.is_empty() && lines.iter().take(3).all(|line| looks_like_a_row(line))
 }
 
 /// The width that follows `%`, or else `sacct`'s default.

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
 use turnaround_core::error::{Result, fail};
 use turnaround_core::job::Declared;
 
 use super::clock::Span;
-use super::fields::RECORD;
-use super::job::Job;
+use super::fields::{Field, RECORD};
+use super::job::{Job, Positions};
 use super::row::Row;
 use super::runs::{Run, Runs};
-use crate::trace::builder::{Builder, Entry};
+use crate::trace::builder::Builder;
 use crate::trace::text::dates::Dates;
 use crate::trace::text::lines::{Place, shown};
 
@@ -53,7 +52,7 @@ const DECLARING: [&str; 15] = [
 
 /// Takes the rows of a log one by one.
 pub struct Log<'a> {
-    positions: FxHashMap<String, usize>,
+    positions: Positions,
     dates: Dates,
     place: Place<'a>,
     features: Vec<Option<usize>>,
@@ -67,9 +66,8 @@ pub struct Log<'a> {
 impl<'a> Log<'a> {
     /// `names` are `sacct`'s, in lower case.
     pub fn new(names: &[impl AsRef<str>], dates: Dates, place: Place<'a>, builder: &mut Builder) -> Result<Self> {
-        let named = names.iter().enumerate().rev().map(|(position, name)| (name.as_ref().to_owned(), position));
-        let (positions, options) = (FxHashMap::from_iter(named), builder.options);
-        let position = |name: &str| positions.get(&name.to_lowercase()).copied();
+        let options = builder.options;
+        let position = |name: &str| names.iter().position(|known| known.as_ref() == name.to_lowercase());
         let has = |name: &str| position(name).is_some();
         if !(has("elapsed") || has("elapsedraw") || has("start") && has("end") || options.run_times_optional) {
             fail!("{place}: this sacct output has neither Elapsed nor Start and End; record it with `{RECORD}`");
@@ -92,6 +90,7 @@ impl<'a> Log<'a> {
         let cut = (lossy.chain(options.features.iter().map(String::as_str)))
             .filter_map(|name| Some((name.to_owned(), position(name)?, false)))
             .collect();
+        let positions = Field::NAMES.map(position);
         let (other_partitions, runs) = Default::default();
         Ok(Self { positions, dates, place, features, declaring, cut, other_partitions, runs })
     }
@@ -108,7 +107,7 @@ impl<'a> Log<'a> {
             return Ok(());
         }
         if let Some(wanted) = &builder.options.partition
-            && let partition = job.first(&["partition"])
+            && let partition = job.first(&[Field::Partition])
             && !wanted.split(',').any(|name| name.eq_ignore_ascii_case(partition))
         {
             self.other_partitions.extend((self.other_partitions.len() < 30).then(|| shown(partition.as_bytes())));
@@ -116,10 +115,10 @@ impl<'a> Log<'a> {
             return Ok(());
         }
         let unfinished = job.unfinished();
-        let mut run = Run { id: job.id().into(), submission: job.submission(), unfinished, ..Run::default() };
+        let mut run = Run { submission: job.submission(), unfinished, ..Run::default() };
         if unfinished.is_some() && !builder.options.run_times_optional {
-            run.span = Span { start: job.instant("start").unwrap_or_default(), ..Span::default() };
-            self.runs.add(run, builder);
+            run.span = Span { start: job.instant(Field::Start).unwrap_or_default(), ..Span::default() };
+            self.runs.add(job.id(), run);
             return Ok(());
         }
         run.span = job.span()?;
@@ -131,7 +130,7 @@ impl<'a> Log<'a> {
             return Ok(());
         }
         let arrival = job.arrival()?;
-        if arrival.is_none() && job.cell("eligible").or(job.cell("submit")).is_some() {
+        if arrival.is_none() && job.cell(Field::Eligible).or(job.cell(Field::Submit)).is_some() {
             builder.skip("no submit time", 1);
             return Ok(());
         }
@@ -142,11 +141,9 @@ impl<'a> Log<'a> {
         if row.is_fixed {
             self.cut.iter_mut().for_each(|(_, position, was_cut)| *was_cut |= row.is_cut(*position));
         }
-        let wait = run.span.start.zip(arrival).map(|(start, arrival)| start.saturating_sub(arrival));
-        run.entry =
-            Some(Entry { arrival: arrival.unwrap_or(0), run: run.span.run(), wait, declared, ..Entry::default() });
-        run.is_requeued = job.is_in(&["REQUEUED", "NODE_FAIL", "PREEMPTED"]);
-        self.runs.add(run, builder);
+        (run.arrival, run.declared) = (arrival, Some(declared));
+        run.is_requeued = run.span.start.is_none() && job.is_in(&["REQUEUED", "NODE_FAIL", "PREEMPTED"]);
+        self.runs.add(job.id(), run);
         Ok(())
     }
 

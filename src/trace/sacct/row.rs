@@ -17,7 +17,12 @@ impl Row {
     }
 
     pub fn at(&self, position: usize) -> &str {
-        self.text[self.cells[position].clone()].trim().trim_matches('"')
+        let cell = &self.text[self.cells[position].clone()];
+        match cell.as_bytes() {
+            // Nearly every cell has nothing to trim.
+            [b'0'..=b'z', .., b'0'..=b'z'] => cell,
+            _ => cell.trim().trim_matches('"'),
+        }
     }
 
     /// `sacct` ends a text that is too long for its column with `+`.
