@@ -116,6 +116,14 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// The text after the current line, for a format whose lines may be of any length.
+    pub fn into_rest(mut self) -> impl Read + 'a {
+        // A text that was cut off must not seem to end with the line end that `refill` adds.
+        self.buffer.pop_if(|&mut last| last == b'\n' && self.exhausted);
+        let start = self.current.end.min(self.buffer.len());
+        std::io::Cursor::new(self.buffer.split_off(start)).chain(self.input)
+    }
+
     fn refill(&mut self) -> Result<()> {
         self.buffer.drain(..self.current.end);
         self.current = 0..0;
