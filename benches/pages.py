@@ -23,7 +23,7 @@ def fill(page: str, name: str, content: str) -> None:
 
 
 def reduction(gain: Any) -> str:
-    if not gain["reliable"]:
+    if not gain.get("reliable", True):
         return "no verdict"
     low, high = gain["interval_95"]
     return f"{gain['reduction']:z.1%} ({low:z.1%} to {high:z.1%})"

@@ -143,9 +143,10 @@ pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Predic
     let predictor = Predictor::new(supplied, supplied.run_times(), trace, &[]);
     let forecasts = predictor.forecasts(trace, &trace.jobs);
     let of_job = |job: &Job| forecasts[job.known.row as usize].as_ref().unwrap_or(&predictor.fallback);
+    let has_limits = !matches!(supplied, Supplied::Model(model) if !model.description.takes_requests_as_limits());
     let bounded = |job: &Job| {
         let elapsed = trace.elapsed(job);
-        let limit = trace.declared_by(job).requested.filter(|&limit| limit >= elapsed.max(1));
+        let limit = trace.declared_by(job).requested.filter(|&limit| has_limits && limit >= elapsed.max(1));
         Bounded { forecast: of_job(job), elapsed, limit: limit.unwrap_or(NEVER) }
     };
     let in_order = Vec::from_iter(trace.jobs.iter().map(bounded));

@@ -35,7 +35,15 @@ pub fn run(args: &Args) -> Result<()> {
     report::warn_of_reading(&trace);
     let built_in = built_in::model()?;
     let supplied = loaded.supplied().unwrap_or(Supplied::Model(&built_in));
-    let warnings = warnings::of_supplied(supplied, &trace, &trace.jobs);
+    let mut warnings = warnings::of_supplied(supplied, &trace, &trace.jobs);
+    if let Supplied::Model(model) = supplied
+        && !model.description.takes_requests_as_limits()
+    {
+        warnings.push(format!(
+            "{:.0}% of the model's training jobs ran far past their requested time, so it is not taken for a limit",
+            100.0 * model.description.overrun_share
+        ));
+    }
     warnings.iter().for_each(report::warn);
     let setup = args.replay.setup(0.0);
     let prediction = predict(&trace, supplied, setup)?;

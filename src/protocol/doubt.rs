@@ -10,6 +10,8 @@ use super::workload::{Arrivals, Workload};
 const LEAST_WAITING: f64 = 0.05;
 /// A real machine's load passes 1 for a while, but not by more than this.
 const MOST_LOAD: f64 = 1.1;
+/// The least load that is not printed as 1.00.
+pub const ABOVE_FULL: f64 = 1.005;
 const USUAL_LOAD: f64 = 0.8;
 /// A queue that never empties is taken to forget its state in this many mean waits.
 const WAITS_TO_FORGET: f64 = 10.0;
@@ -49,24 +51,24 @@ pub enum Doubt {
 }
 
 impl Conditions<'_> {
-    /// What speaks against a verdict on these two outcomes.
-    pub fn doubt(&self, pair: [&Outcome; 2], has_interval: bool) -> Option<Doubt> {
+    /// What speaks against a verdict on these two outcomes. An interval `from_blocks` of jobs takes them for independent.
+    pub fn doubt(&self, pair: [&Outcome; 2], has_interval: bool, from_blocks: bool) -> Option<Doubt> {
         let jobs = &self.workload.jobs;
         let waits = pair.map(|outcome| self.waits(outcome));
         let waiting = waits.iter().map(|waits| waits.iter().filter(|&&wait| wait > 0).count()).max().unwrap_or(0);
         if (waiting as f64) < LEAST_WAITING * jobs.len() as f64 {
             return Some(Doubt::FewWait { waiting });
         }
-        if let Some(load) = self.load.filter(|&load| load > MOST_LOAD) {
+        let overload = self.load.filter(|&load| load >= ABOVE_FULL);
+        let is_recorded = self.workload.arrivals == Arrivals::Recorded;
+        if let Some(load) = overload.filter(|&load| load > MOST_LOAD || !is_recorded) {
             return Some(Doubt::Overload(load));
         }
         if !has_interval {
             return Some(Doubt::FewJobs);
         }
-        // Other arrivals get their interval from replays that are independent.
-        let is_one_history = matches!(self.workload.arrivals, Arrivals::Recorded | Arrivals::Stretched(_));
-        let stretches = is_one_history.then(|| waits.iter().map(|waits| stretches(jobs, waits)).max())??;
-        (stretches < BLOCKS).then_some(Doubt::FewStretches(stretches))
+        let stretches = from_blocks.then(|| waits.iter().map(|waits| stretches(jobs, waits)).max())??;
+        (stretches < BLOCKS).then(|| overload.map_or(Doubt::FewStretches(stretches), Doubt::Overload))
     }
 
     /// A job's own switch is no wait for another.
@@ -115,7 +117,12 @@ impl Conditions<'_> {
             },
             _ => format!("--load {USUAL_LOAD}"),
         };
-        format!("the offered load is {load:.2}, above 1, so the queue only grows; try {remedy}")
+        let grows = if load > MOST_LOAD || self.workload.arrivals != Arrivals::Recorded {
+            "only grows"
+        } else {
+            "may keep growing"
+        };
+        format!("the offered load is {load:.2}, above 1, so the queue {grows}; try {remedy}")
     }
 
     fn how_to_crowd(&self) -> String {
@@ -130,7 +137,16 @@ impl Conditions<'_> {
     }
 
     fn how_to_lengthen(&self) -> &'static str {
-        if matches!(self.machine, Size::Storage) { "try more --hours" } else { "use a longer trace" }
+        match (self.machine, self.workload.arrivals) {
+            (Size::Storage, _) => "try more --hours",
+            (_, Arrivals::AllAtOnce) if self.workload.jobs.len() >= BLOCKS => {
+                "the jobs all arrive at once, so try --load 0.8"
+            }
+            (_, Arrivals::Stretched(_) | Arrivals::Poisson(_)) if self.workload.jobs.len() >= BLOCKS => {
+                "use a longer trace, or a lower --load"
+            }
+            _ => "use a longer trace",
+        }
     }
 }
 

@@ -40,7 +40,9 @@ impl Gain {
 
     pub fn between<S: Scorer>(scorer: &S, ours: &Replay<S::Detail>, theirs: &Replay<S::Detail>) -> Result<Self> {
         let ratio = scorer.cost(ours) / scorer.cost(theirs);
-        let (ratios, method) = match scorer.ratios_on_halves([ours, theirs]).transpose()? {
+        let halves = scorer.ratios_on_halves([ours, theirs]).transpose()?;
+        let from_blocks = halves.is_none();
+        let (ratios, method) = match halves {
             Some(halves) => (
                 halves.try_into().ok().map(|halves| interval::from_halves(ratio, halves)),
                 format!("{HALVES} seeds, each on half the scored runs"),
@@ -51,8 +53,9 @@ impl Gain {
             ),
         };
         let conditions = scorer.conditions();
-        let doubt =
-            scorer.contradiction().or_else(|| conditions.doubt([&ours.outcome, &theirs.outcome], ratios.is_some()));
+        let doubt = scorer
+            .contradiction()
+            .or_else(|| conditions.doubt([&ours.outcome, &theirs.outcome], ratios.is_some(), from_blocks));
         Ok(Self {
             unreliable: doubt.map(|doubt| conditions.explain(doubt)),
             policy: ours.label.clone(),

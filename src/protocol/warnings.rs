@@ -4,7 +4,7 @@ use turnaround_core::engine::Job;
 use turnaround_core::forecast::{Distribution, Model};
 use turnaround_core::time::{readable, seconds};
 
-use super::doubt::Conditions;
+use super::doubt::{ABOVE_FULL, Conditions};
 use super::experiment::Experiment;
 use super::predictor::Supplied;
 use super::workload::Arrivals;
@@ -22,7 +22,7 @@ pub fn of_experiment(experiment: &Experiment, forecasts: bool) -> Vec<String> {
 
 /// A load that the user has set needs no warning.
 pub fn of_load(conditions: &Conditions) -> Option<String> {
-    let is_high = |&load: &f64| load >= 1.005 && conditions.workload.arrivals == Arrivals::Recorded;
+    let is_high = |&load: &f64| load >= ABOVE_FULL && conditions.workload.arrivals == Arrivals::Recorded;
     conditions.load.filter(is_high).map(|load| conditions.overload(load))
 }
 

@@ -117,7 +117,11 @@ pub fn cells(replay: &CpuReplay, comparison: &CpuComparison, experiment: &Experi
 /// Policies that share a reason share a line.
 pub fn skipped_notes(skipped: &[(String, String)]) -> Vec<String> {
     let note = |alike: &[(String, String)]| {
-        format!("Skipped {}: {}.", Vec::from_iter(alike.iter().map(|(label, _)| label.as_str())).join(", "), alike[0].1)
+        let (labels, why) = (Vec::from_iter(alike.iter().map(|(label, _)| label.as_str())).join(", "), &alike[0].1);
+        match why.strip_prefix("it ").filter(|_| alike.len() > 1) {
+            Some(rest) => format!("Skipped {labels}: each {rest}."),
+            None => format!("Skipped {labels}: {why}."),
+        }
     };
     skipped.chunk_by(|a, b| a.1 == b.1).map(note).collect()
 }

@@ -15,18 +15,24 @@ use crate::workload::STREAM_JOBS;
 /// The text lists this many jobs; the JSON has all.
 const JOBS_LISTED: usize = 200;
 const CAVEATS_LISTED: usize = 20;
+const JOBS_NAMED: usize = 8;
 
 /// Each once, with the jobs that it concerns.
 fn caveats(prediction: &Prediction, trace: &Trace) -> String {
-    let mut concerned = BTreeMap::<&str, (usize, usize)>::new();
+    let mut concerned = BTreeMap::<&str, Vec<usize>>::new();
     for (index, forecast) in prediction.jobs.iter().enumerate() {
-        forecast.caveats.iter().for_each(|caveat| concerned.entry(caveat).or_insert((index, 0)).1 += 1);
+        forecast.caveats.iter().for_each(|caveat| concerned.entry(caveat).or_default().push(index));
     }
     let mut concerned = Vec::from_iter(concerned);
-    concerned.sort_by_key(|&(_, (first, _))| first);
-    let line = |&(caveat, (first, jobs)): &(&str, (usize, usize))| {
-        let others = if jobs > 1 { format!(" and {} more", jobs - 1) } else { String::new() };
-        format!("\n  {}", printable(&format!("Job {}{others}: {caveat}", trace.name_of(&trace.jobs[first]))))
+    concerned.sort_by_key(|(_, jobs)| jobs[0]);
+    let line = |(caveat, jobs): &(&str, Vec<usize>)| {
+        let names = Vec::from_iter(jobs.iter().take(JOBS_NAMED).map(|&job| trace.name_of(&trace.jobs[job]))).join(", ");
+        let jobs = match jobs.len() {
+            1 => format!("Job {names}"),
+            2..=JOBS_NAMED => format!("Jobs {names}"),
+            all => format!("Jobs {names} and {} more", all - JOBS_NAMED),
+        };
+        format!("\n  {}", printable(&format!("{jobs}: {caveat}")))
     };
     let lines = String::from_iter(concerned.iter().take(CAVEATS_LISTED).map(line));
     match concerned.len() {

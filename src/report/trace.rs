@@ -30,13 +30,8 @@ pub fn text(trace: &Trace) -> String {
     facts.extend(counts.into_iter().filter(|&(_, count)| count > 0).map(|(name, count)| (name, count.to_string())));
     facts.extend(trace.skipped.iter().map(|(reason, rows)| ("Skipped", format!("{rows} ({reason})"))));
     facts.extend(trace.processors.map(|processors| ("Processors", processors.to_string())));
-    facts.extend(
-        trace
-            .doubts
-            .iter()
-            .chain(trace.bare_times.iter().map(|bare| &bare.note))
-            .map(|doubt| ("Assumed", doubt.clone())),
-    );
+    facts.extend(trace.doubts.iter().map(|doubt| ("Warning", doubt.clone())));
+    facts.extend(trace.bare_times.iter().map(|bare| ("Assumed", bare.note.clone())));
     if !trace.ignored_columns.is_empty() {
         facts.push(("Columns not read", trace.ignored_columns.join(", ")));
     }

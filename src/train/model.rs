@@ -110,6 +110,7 @@ pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &
             advantage,
             validation_losses,
             names: Names::of(all_jobs.iter().rev().map(|job| trace.declared_by(job))),
+            overrun_share: overrun_share(trace, all_jobs),
         },
         sample: examples.validation.iter().take(SAMPLE).map(|example| example.forecast(&network, &states)).collect(),
         network: latest,
@@ -119,6 +120,14 @@ pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &
         sets: None,
     };
     Ok(replay_unqueued(Forecaster::new(model), trace, all_jobs, |_, _| {}).into_model())
+}
+
+fn overrun_share(trace: &Trace, jobs: &[Job]) -> f32 {
+    let overruns = |job: &Job| {
+        let requested = trace.declared_by(job).requested.filter(|&time| time > 0)?;
+        Some(f32::from(job.run > requested.saturating_add(requested / 4)))
+    };
+    Array1::from_iter(jobs.iter().filter_map(overruns)).mean().unwrap_or(0.0)
 }
 
 fn scale_of(jobs: &[Job]) -> Scale {

@@ -171,3 +171,17 @@ fn a_forecast_lies_between_the_elapsed_time_and_the_limit() {
     scratch.write("last.csv", "job,elapsed_s,requested_s\nd,119,120\n");
     close(&scratch.json("predict last.csv --forecasts own.csv")["mean_turnaround_s"], 1.0, 1e-6);
 }
+
+#[test]
+fn a_request_is_no_limit_where_the_training_jobs_ran_far_past_theirs() {
+    let scratch = Scratch::new();
+    scratch.write("next.csv", "requested_s\n20\n");
+    for (requested, is_limit) in [(200, true), (20, false)] {
+        let log =
+            (0..100).fold("run_s,requested_s\n".to_owned(), |log, job| log + &format!("{},{requested}\n", 100 + job));
+        scratch.write("log.csv", log).ok("train log.csv -o model");
+        let result = scratch.json("predict next.csv --model model");
+        assert_eq!(number(&result["forecasts"][0]["p90_s"]) <= 20.0, is_limit, "{result}");
+        assert_eq!(result["warnings"].to_string().contains("not taken for a limit"), !is_limit);
+    }
+}

@@ -357,3 +357,14 @@ fn events_may_have_colours_or_a_clock_of_whole_numbers() {
     assert!(rows == jobs && warnings.contains("has no unit"), "{rows}{warnings}");
     assert!(refusal(log.replacen(" 1.", " 1", 1), "").contains("log:2: times in seconds are mixed"));
 }
+
+#[test]
+fn dumps_with_different_fields_are_refused() {
+    let first = "JobID|JobName|Submit|Elapsed|State\n1|a|2026-01-05T10:00:00|00:10:00|COMPLETED\n";
+    let rows = "2|2026-02-05T10:00:00|00:10:00|COMPLETED\n".repeat(5);
+    for rest in [format!("JobID|Submit|Elapsed|State\n{rows}"), rows] {
+        assert!(
+            Scratch::new().write("s.txt", format!("{first}{rest}")).fails(1, "inspect s.txt").contains("s.txt:3: ")
+        );
+    }
+}

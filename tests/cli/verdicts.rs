@@ -53,6 +53,11 @@ fn a_replay_that_cannot_carry_a_verdict_gets_none() {
     }
     let gain = &scratch.write("t.csv", learnable_log(1500)).json("compare t.csv --load 0.8")["gain"];
     assert!(gain["reliable"] == true && gain.get("reason").is_none(), "{gain}");
+
+    scratch.write("t.csv", table("run_s,user", 200, |job| format!("{},u{}", job % 5 + 1, job % 5)));
+    for command in ["compare t.csv --load 1.05", "batch t.csv --capacity 2"] {
+        assert!(scratch.json(command)["gain"]["reason"].as_str().unwrap().ends_with("try --load 0.8"), "{command}");
+    }
 }
 
 #[test]

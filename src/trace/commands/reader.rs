@@ -6,9 +6,10 @@ use turnaround_core::error::{Result, fail};
 use turnaround_core::time::Nanos;
 
 use crate::trace::columns::Column;
-use crate::trace::text::header::{Header, Labels, Separator, is_comment};
+use crate::trace::text::header::{Header, Labels, Separator};
 use crate::trace::text::heading::Heading;
 use crate::trace::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
+use crate::trace::text::non_rows::is_comment;
 use crate::trace::text::table::{REPEATED_HEADER, Table};
 use crate::trace::text::{number, unpack};
 
@@ -33,24 +34,29 @@ fn names_command(heading: &Heading) -> bool {
     ["command", "cmd"].contains(&heading.name.as_str()) && heading.unit.is_empty()
 }
 
-/// A header is mere names, which a shell command hardly is. A lone `command` must be the first line, and one behind `#`
-/// must fit the line below.
+/// A header is mere names, which a shell command hardly is. A lone `command` must be the first line, and a header behind
+/// `#` must name the arrival, as no comment would.
 fn find_header(head: &[u8]) -> Option<Header> {
-    let lines = Vec::from_iter(lines_of(head).enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()).take(11));
+    let lines = Vec::from_iter(lines_of(head).enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()).take(10));
     let is_header = |place: usize, separator: Separator| {
-        let (line, above) = (lines[place].1.trim_ascii(), &lines[..place]);
+        let (line, is_first) = (lines[place].1.trim_ascii(), lines[..place].iter().all(|(_, line)| is_comment(line)));
         let cells = separator.split(line.strip_prefix(b"#").unwrap_or(line), 0);
         let headings = Vec::from_iter(cells.iter().map(|cell| Heading::parse(cell)));
-        let is_bare = |cell: &[u8]| cell.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'"');
-        let has_command = cells.iter().zip(&headings).any(|(cell, heading)| is_bare(cell) && names_command(heading));
-        let fits = lines.get(place + 1).is_some_and(|(_, below)| separator.split(below, 0).len() >= cells.len());
-        has_command
-            && match cells.iter().filter(|cell| !cell.is_empty()).count() {
-                1 => cells.len() == 1 && !is_comment(line) && above.iter().all(|(_, line)| is_comment(line)),
-                _ => headings.iter().any(|heading| Column::headed(heading).is_some()) && (fits || !is_comment(line)),
-            }
+        let is_name = |(cell, heading): (&&[u8], &Heading)| {
+            let marks: &[u8] = if Column::headed(heading).is_some() { b"\"_ -()[]" } else { b"\"_" };
+            cell.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || marks.contains(byte))
+        };
+        // Below a first line of the list, `cmd; id` is two commands.
+        let is_shell = !is_first && line.windows(2).any(|pair| pair == b"; ");
+        let mut known = headings.iter().filter_map(Column::headed);
+        let has_company = match cells.len() {
+            1 => is_first && !is_comment(line),
+            _ if is_comment(line) => known.any(|column| column == Column::Arrival),
+            _ => known.next().is_some(),
+        };
+        headings.iter().any(names_command) && cells.iter().zip(&headings).all(is_name) && has_company && !is_shell
     };
-    let candidates = (0..lines.len().min(10)).flat_map(|place| b",;\t".map(|byte| (place, Separator::Byte(byte))));
+    let candidates = (0..lines.len()).flat_map(|place| b",;\t".map(|byte| (place, Separator::Byte(byte))));
     let (place, separator) = candidates.into_iter().find(|&(place, separator)| is_header(place, separator))?;
     Some(Header { separator, lines_above: lines[place].0, labels: Labels::OfLine, weight: 1 })
 }
@@ -104,7 +110,7 @@ impl Commands {
                 self.warn(line, &format!("`{}` stands above the header, so it is not run", shown(text)));
             }
         }
-        let mut table = Table::under(header, lines)?;
+        let mut table = Table::under(&header, lines)?;
         let (headings, header_line) = (table.headings().to_vec(), table.place().line);
         let find = |column: Column| {
             let among = |names: &[&str]| headings.iter().position(|heading| names.contains(&heading.name.as_str()));
@@ -164,12 +170,15 @@ mod tests {
             "./cmd; id",
             "# command, user",
             "cmd (x)",
+            "ps -eo pid,cmd,user",
+            "cmd; id",
         ] {
             let (commands, warnings) = commands_and_warnings(&format!("echo one\n{line}\necho two\n"));
             let expected =
                 Vec::from_iter(["echo one", line, "echo two"].into_iter().filter(|line| !line.starts_with('#')));
             assert_eq!((Vec::from_iter(commands.iter().map(String::as_str)), &*warnings), (expected, ""));
         }
+        assert_eq!(commands_and_warnings("# id; command\nmkdir a; echo a\n").0, ["mkdir a; echo a"]);
         assert_eq!(commands_and_warnings("./cmd\necho two\n").0.len(), 2);
     }
 
@@ -179,6 +188,7 @@ mod tests {
             ("# my jobs\nCommand\necho a\n", ""),
             ("#command,arrival_s\necho a,1\n", ""),
             ("echo b\njob;command\n1;echo a\n", "t:1: `echo b` stands above the header, so it is not run"),
+            ("# id; command\necho a\n", ""),
             ("cmd\necho a\n", "t:1: `cmd` is taken for a header, and is not run"),
         ] {
             assert_eq!(commands_and_warnings(content), (vec!["echo a".to_owned()], warning.to_owned()));

@@ -13,17 +13,19 @@ use crate::trace::options::Role;
 const EPOCH_SECONDS: Range<u64> = 315_000_000..4_100_000_000;
 /// As seconds, these are eight hours to six weeks.
 const CROWDED_SPAN: Range<Nanos> = 30 * SECOND..HOUR;
+/// As seconds, up to two years.
+const CROWDED_ON_CLUSTER: Range<Nanos> = 1..18 * HOUR;
 /// A table of fewer jobs is taken for an exercise, whose times have no unit at all.
 const EXERCISE_JOBS: usize = 50;
 
 pub struct TimeColumn<'a> {
     pub role: Role,
     pub label: &'a str,
-    /// `None` if it is bare. Dates, clock times and cells with their own unit count as seconds.
+    /// `None` if it is bare. Dates and clock times count as seconds.
     pub unit: Option<Nanos>,
 }
 
-pub fn judge(columns: &[TimeColumn], builder: &mut Builder) {
+pub fn judge(columns: &[TimeColumn], first_start: Option<Nanos>, builder: &mut Builder) {
     let (bare, named): (Vec<_>, Vec<_>) = columns.iter().partition(|column| column.unit.is_none());
     let labels = Vec::from_iter(bare.iter().map(|column| format!("`{}`", column.label)));
     let assumed = match &labels[..] {
@@ -41,7 +43,12 @@ pub fn judge(columns: &[TimeColumn], builder: &mut Builder) {
     let other_unit =
         named.iter().find_map(|column| Some((column.label, column.unit.filter(|&unit| unit != MILLISECOND)?)));
     let is_bare = |column| bare.iter().any(|bare| bare.role == Role::Own(column));
-    if let Some(sign) = sign_of_seconds(builder.trace(), is_bare) {
+    let first_start = first_start.filter(|_| bare.iter().any(|column| column.role == Role::Start));
+    let is_submitted = bare.iter().any(|column| column.label.to_lowercase().contains("submi"));
+    let by_start = first_start
+        .filter(|&start| is_epoch_seconds(start))
+        .map(|_| "the starts look like seconds since 1970".to_owned());
+    if let Some(sign) = by_start.or_else(|| sign_of_seconds(builder.trace(), is_bare, is_submitted)) {
         builder.doubt(format!("{assumed}, but {sign}; {}", remedy(SECOND)));
     } else if let Some((label, unit)) = other_unit {
         builder.doubt(format!("{assumed}, unlike `{label}`; {}", remedy(unit)));
@@ -62,15 +69,22 @@ fn spell(unit: Nanos) -> (&'static str, &'static str) {
     }
 }
 
-fn sign_of_seconds(trace: &Trace, is_bare: impl Fn(Column) -> bool) -> Option<String> {
+fn is_epoch_seconds(time: Nanos) -> bool {
+    EPOCH_SECONDS.contains(&(time / MILLISECOND))
+}
+
+/// `is_submitted` is true if the headings speak of submissions, as a cluster's do.
+fn sign_of_seconds(trace: &Trace, is_bare: impl Fn(Column) -> bool, is_submitted: bool) -> Option<String> {
     let arrivals = || trace.jobs.iter().map(|job| job.arrival);
     let (first, last, jobs) = (arrivals().min()?, arrivals().max()?, trace.jobs.len());
+    let is_of_cluster = is_submitted || trace.declared.iter().any(|job| job.width.is_some() || !job.user.is_empty());
+    let crowded_span = if is_of_cluster && first < DAY { CROWDED_ON_CLUSTER } else { CROWDED_SPAN };
     let mut requests = trace.declared.iter().filter_map(|job| job.requested).filter(|&time| time > 0).peekable();
-    if is_bare(Column::Arrival) && [first, last].iter().all(|time| EPOCH_SECONDS.contains(&(time / MILLISECOND))) {
+    if is_bare(Column::Arrival) && is_epoch_seconds(first) && is_epoch_seconds(last) {
         Some("the arrivals look like seconds since 1970".to_owned())
     } else if jobs < EXERCISE_JOBS {
         None
-    } else if is_bare(Column::Arrival) && CROWDED_SPAN.contains(&(last - first)) {
+    } else if is_bare(Column::Arrival) && crowded_span.contains(&(last - first)) {
         Some(format!("then all {jobs} jobs arrive within {}", readable(seconds(last - first))))
     } else {
         let are_minutes = requests.peek().is_some() && requests.all(|time| time.is_multiple_of(60 * MILLISECOND));

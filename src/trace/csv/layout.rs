@@ -6,6 +6,7 @@ use crate::trace::builder::Builder;
 use crate::trace::columns::{Column, FEATURE_PREFIX, MACHINE_PROCESSORS};
 use crate::trace::options::{Mapping, Role};
 use crate::trace::text::heading::Heading;
+use crate::trace::text::number;
 use crate::trace::text::table::Table;
 
 pub const KIB: u64 = 1 << 10;
@@ -31,7 +32,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(table: &Table, builder: &mut Builder) -> Result<Self> {
+    /// `first_row` may be split wrongly, or empty.
+    pub fn of(table: &Table, first_row: &[&[u8]], builder: &mut Builder) -> Result<Self> {
         let (options, headings) = (builder.options, table.headings());
         let is_taken = |heading: &Heading| options.columns.iter().any(|mapping| mapping.heading.is(heading));
         let mapped = |role: Role| {
@@ -59,14 +61,19 @@ impl Layout {
         }
         let is_feature =
             |heading: &Heading| options.features.iter().any(|name| Heading::parse(name.as_bytes()).is(heading));
+        let holds_number = |slot: &Slot| first_row.len() != headings.len() || may_be_number(first_row[slot.position]);
+        // Beside a wall time, the CPU time may be that of many processors.
+        let has_wall_time = headings
+            .iter()
+            .any(|heading| ["wall", "elapsed", "end"].iter().any(|start| heading.name.starts_with(start)));
+        let is_unsuitable =
+            |heading: &Heading| is_taken(heading) || is_feature(heading) || heading.name == "cputime" && has_wall_time;
         for column in Column::all() {
             layout.own[column as usize] = match mapped(Role::Own(column))? {
                 None if column == Column::Run && layout.end.is_some() => None,
                 // A rarer name that is in doubt is left unread, and gets a warning.
-                None => find(table, column, column.names(), is_taken)?.or_else(|| {
-                    find(table, column, column.rarer_names(), |heading| is_taken(heading) || is_feature(heading))
-                        .ok()?
-                }),
+                None => find(table, column, column.names(), is_taken)?
+                    .or_else(|| find(table, column, column.rarer_names(), is_unsuitable).ok()?.filter(holds_number)),
                 slot => slot,
             };
         }
@@ -118,14 +125,19 @@ impl Layout {
     }
 }
 
+/// A date or a number with a unit counts, and so does a cell that is empty.
+pub fn may_be_number(cell: &[u8]) -> bool {
+    number::is_absent(cell) || number::means_no_limit(cell) || cell.iter().any(u8::is_ascii_digit)
+}
+
 /// If what stands in for the header is a row of numbers.
 fn no_header(table: &Table) -> Option<Error> {
-    let labels = table.headings().iter().filter(|heading| !heading.label.is_empty());
-    let numbers = Vec::from_iter(labels.map(|heading| heading.label.starts_with(|first: char| first.is_ascii_digit())));
+    let labels = table.headings().iter().map(|heading| &heading.label).skip_while(|label| label.is_empty());
+    let numbers = Vec::from_iter(labels.map(|label| label.chars().next().is_none_or(|first| first.is_ascii_digit())));
     let usual: &[&str] = match numbers[..] {
         [true] => &["run"],
-        [true, true] => &["arrival", "run"],
-        [false, true] | [_, true, false, ..] => &["job", "run"],
+        [true, true] | [true, true, false, ..] => &["arrival", "run"],
+        [false, true] | [false, true, false, ..] => &["job", "run"],
         [_, true, true, ..] => &["job", "arrival", "run"],
         _ if numbers.contains(&true) => &[],
         _ => return None,

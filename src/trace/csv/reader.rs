@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use turnaround_core::error::Result;
-use turnaround_core::time::{MILLISECOND, SECOND};
+use turnaround_core::time::SECOND;
 
 use super::bare_units::TimeColumn;
 use super::layout::{Layout, Slot};
@@ -15,7 +15,8 @@ use crate::trace::options::Role;
 use crate::trace::text::dates::Dates;
 use crate::trace::text::header::{Header, SEPARATORS};
 use crate::trace::text::heading::Heading;
-use crate::trace::text::lines::{Lines, lines_of};
+use crate::trace::text::lines::{Lines, lines_of, shown};
+use crate::trace::text::non_rows::is_summary;
 use crate::trace::text::number;
 use crate::trace::text::table::Table;
 
@@ -39,13 +40,18 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
     };
     let dates = Dates::new(lines.head(), mappings.iter().find_map(|mapping| mapping.day_first));
     let header = if names.is_empty() { Header::find(lines.head(), weight) } else { Header::given(lines.head(), names) };
-    let mut table = Table::under(header, lines)?;
-    let layout = Layout::of(&table, builder)?;
+    let head = lines.head().to_vec();
+    let mut table = Table::under(&header, lines)?;
+    let [above, first_row] = header.around_start(&head, table.headings().len());
+    let layout = Layout::of(&table, &first_row, builder)?;
+    if let Some(doubt) = unread::contradiction(&above, &table).filter(|_| !names.is_empty()) {
+        builder.doubt(doubt);
+    }
     let declaring =
         Column::all().filter(|column| column.is_declared()).filter_map(|column| Some(layout.slot(column)?.position));
     let declaring = Vec::from_iter(declaring.chain(layout.features.iter().flatten().copied()));
     let spellings = vec![Cell::new(None); table.headings().len()];
-    let mut total_run = 0;
+    let (mut total_run, mut first_start) = (0, None);
     let (mut first_undated, mut any_dated) = (None, false);
     while table.advance()? {
         let row = Row { table: &table, layout: &layout, dates: &dates, spellings: &spellings };
@@ -93,6 +99,7 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
                 .for_each(|processors| builder.set_processors(processors));
         }
         if builder.trace().jobs.len() == 1 {
+            first_start = start;
             unread::doubts(&table, &layout, builder.options).into_iter().for_each(|doubt| builder.doubt(doubt));
         }
     }
@@ -100,15 +107,20 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
         let unit = match spellings[slot.position].get()? {
             Spelling::Zero => return None,
             Spelling::Number => (!slot.is_bare).then_some(slot.unit),
-            _ => Some(SECOND),
+            Spelling::WithUnit(unit) => Some(unit),
+            Spelling::Clock | Spelling::Date => Some(SECOND),
         };
         Some(TimeColumn { role, label: &table.headings()[slot.position].label, unit })
     };
-    bare_units::judge(&Vec::from_iter(layout.slots().filter_map(time_column)), builder);
+    bare_units::judge(&Vec::from_iter(layout.slots().filter_map(time_column)), first_start, builder);
     let jobs = &builder.trace().jobs;
-    let is_one_column = table.headings().len() == 1 && !names.is_empty();
-    if is_one_column && jobs.first().is_some_and(|first| first.run == (jobs.len() as u64 - 1) * MILLISECOND) {
-        builder.doubt("the first number is read as a job, though it may be the number of jobs".to_owned());
+    let counts_the_rest = |cell: &&[u8]| jobs.len() > 2 && number::whole(cell) == Ok(jobs.len() - 1);
+    if !names.is_empty() && first_row.first().is_some_and(counts_the_rest) {
+        builder.doubt("the first line is read as a job, though it may hold the number of jobs".to_owned());
+    }
+    let last_name = builder.trace().names.get(builder.trace().jobs.len().saturating_sub(1) as u32);
+    if is_summary(last_name.as_bytes()) {
+        builder.doubt(format!("the last row, `{}`, is read as a job", shown(last_name.as_bytes())));
     }
     let remarks = table.finish()?;
     remarks.skipped.into_iter().for_each(|(reason, rows)| builder.skip(reason, rows));

@@ -20,7 +20,8 @@ pub enum Spelling {
     /// So far. It needs no unit, so it may stand among numbers that have one.
     Zero,
     Number,
-    WithUnit,
+    /// That of the first cell.
+    WithUnit(Nanos),
     Clock,
     Date,
 }
@@ -95,7 +96,7 @@ impl<'a> Row<'a, '_> {
         };
         let own = || match split_unit(cell, time_unit) {
             _ if as_number == Ok(0) => Spelling::Zero,
-            Some(_) => Spelling::WithUnit,
+            Some((_, unit)) => Spelling::WithUnit(unit),
             None => Spelling::Number,
         };
         let found = match spelling.get() {
@@ -110,10 +111,10 @@ impl<'a> Row<'a, '_> {
                 clock_duration(cell).map_err(|_| "is not hours:minutes:seconds, as those above it are".to_owned())
             }
             Spelling::Date => self.dates.instant(cell).map_err(|fault| fault.to_string()),
-            Spelling::Number if slot.is_bare && own() == Spelling::WithUnit => {
+            Spelling::Number if slot.is_bare && matches!(own(), Spelling::WithUnit(_)) => {
                 Err("has a unit, and the numbers above it have none; name theirs in the heading".to_owned())
             }
-            Spelling::WithUnit if slot.is_bare && as_number.is_ok_and(|time| time > 0) => {
+            Spelling::WithUnit(_) if slot.is_bare && as_number.is_ok_and(|time| time > 0) => {
                 Err("has no unit, though the numbers above it have one".to_owned())
             }
             _ if slot.is_bare && as_number == Err(Fault::TooLarge) => {
@@ -134,8 +135,12 @@ impl<'a> Row<'a, '_> {
             let storage = number::amount(cell)? * (unit as f64 / KIB as f64);
             if storage.is_finite() { Ok(storage) } else { Err(Fault::TooLarge) }
         };
-        let limit = self.layout.slot(Column::Requested).map(|slot| self.table.cell(slot.position));
-        let unlimited = limit.is_some_and(|cell| number::means_no_limit(cell) || number::real(cell) == Ok(-1.0));
+        let unlimited = self.layout.slot(Column::Requested).is_some_and(|slot| {
+            let cell = self.table.cell(slot.position);
+            number::means_no_limit(cell)
+                || number::real(cell) == Ok(-1.0)
+                || number::scaled(cell, slot.unit) == Err(Fault::TooLarge)
+        });
         let feature = |at: &Option<usize>| Ok(at.map_or(Ok(""), |at| self.table.text(at))?.to_owned());
         Ok(Declared {
             program: self.text(Column::Program)?.to_owned(),

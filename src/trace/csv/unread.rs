@@ -1,10 +1,9 @@
 //! Columns that are not read, though they look as if they should be.
 
-use super::layout::Layout;
+use super::layout::{Layout, may_be_number};
 use crate::trace::columns::Column;
 use crate::trace::options::{ReadOptions, Role};
 use crate::trace::text::heading::{Heading, size_unit, words};
-use crate::trace::text::number;
 use crate::trace::text::table::Table;
 
 /// A role, how a word of a heading for it may start, and whole headings that may mean it.
@@ -42,6 +41,23 @@ fn resembles(heading: &Heading, column: Column) -> bool {
     (is_misspelt || has_sign || says_io || column.rarer_names().contains(&name)) && !(column.is_time() && is_size)
 }
 
+fn is_number_or_date(cell: &[u8]) -> bool {
+    2 * cell.iter().filter(|byte| byte.is_ascii_digit()).count() > cell.len()
+}
+
+/// For a table whose columns `--columns` has named, though the line above its rows has these cells.
+pub fn contradiction(above: &[&[u8]], table: &Table) -> Option<String> {
+    let pairs = above.iter().map(|cell| Heading::parse(cell)).zip(table.headings());
+    let differ = |(own, given): &(Heading, &Heading)| {
+        Column::headed(own).zip(Column::headed(given)).is_some_and(|(own, given)| own != given)
+    };
+    let (own, given) = pairs.filter(|_| above.len() >= table.headings().len()).find(differ)?;
+    Some(format!(
+        "--columns reads the column `{}` as `{}`; leave --columns out to go by the file's header",
+        own.label, given.label
+    ))
+}
+
 /// `table` is on its first job.
 pub fn doubts(table: &Table, layout: &Layout, options: &ReadOptions) -> Vec<String> {
     let lacks = |column| layout.slot(column).is_none();
@@ -50,7 +66,10 @@ pub fn doubts(table: &Table, layout: &Layout, options: &ReadOptions) -> Vec<Stri
     let mut unknown_numbers = Vec::new();
     for &position in &layout.unread {
         let heading = &table.headings()[position];
+        let cell = table.cell(position);
         let is_open = |column| match column {
+            Column::Job | Column::User | Column::Program => lacks(column),
+            _ if !may_be_number(cell) => false,
             Column::Run => !is_chosen(column) && layout.end.is_none(),
             Column::Arrival if column.rarer_names().contains(&&*heading.name) => !is_chosen(column),
             _ => lacks(column),
@@ -64,8 +83,15 @@ pub fn doubts(table: &Table, layout: &Layout, options: &ReadOptions) -> Vec<Stri
                 let flag = Role::Own(column).flag(label, None);
                 doubts.push(format!("the column `{label}` is not read; if it is the `{}`, give {flag}", column.role()));
             }
+            None if options.run_times_optional
+                && layout.elapsed.is_none()
+                && strsim::osa_distance(&heading.name, "elapsed") <= 2 =>
+            {
+                let flag = Role::Elapsed.flag(label, None);
+                doubts.push(format!("the column `{label}` is not read; if it is the time already run, give {flag}"));
+            }
             None if RESULTS.iter().any(|start| heading.name.starts_with(start)) || heading.name.is_empty() => {}
-            None => unknown_numbers.extend(number::real(table.cell(position)).is_ok().then_some(label)),
+            None => unknown_numbers.extend(is_number_or_date(cell).then_some(label)),
         }
     }
     if let (Some(first), true) = (unknown_numbers.first(), lacks(Column::Arrival) && !options.run_times_optional) {

@@ -16,6 +16,8 @@ use crate::trace::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place};
 use crate::trace::text::table::ABOVE_HEADER;
 
 const MOST_ROW_LINES: u64 = 1000;
+/// More lines that fit nothing at the end of a file are not one row that was cut off.
+const MOST_CUT_LINES: u64 = 2;
 
 pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
     let dates = Dates::new(lines.head(), None);
@@ -107,6 +109,11 @@ impl<'a> Table<'a> {
                 builder.skip(ABOVE_HEADER, 1);
             } else if fits && self.is_whole_row() {
                 return Ok(true);
+            } else if find_header(self.row.text.as_bytes(), true).is_some() {
+                fail!(
+                    "{}: this header names other fields than the first; give each dump the same --format",
+                    self.start
+                );
             } else if let Some(reason) = self.reason_to_skip() {
                 builder.skip(reason, 1);
             } else if self.join_following_lines(builder)? {
@@ -156,7 +163,7 @@ impl<'a> Table<'a> {
             self.row.text.push('\n');
             let line_start = self.row.text.len();
             if !self.take_line()? {
-                if cells >= wanted {
+                if cells >= wanted || filled_lines > MOST_CUT_LINES {
                     break;
                 }
                 builder.skip(INCOMPLETE_LAST_LINE, filled_lines);

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::heading::Heading;
 use super::lines::lines_of;
+use super::non_rows::{is_comment, is_row, is_rule};
 use super::{json_lines, number, spaced};
 
 pub const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -38,22 +39,6 @@ pub enum Labels {
     Given(Vec<Vec<u8>>),
 }
 
-/// A line that is only drawn, such as `|:--|--:|` or `-----  -----`, or the fence of a Markdown block.
-pub fn is_rule(line: &[u8]) -> bool {
-    line.starts_with(b"```")
-        || line.iter().all(|byte| b"-=_+|: \t\r\n".contains(byte))
-            && line.iter().filter(|byte| b"-=_".contains(byte)).count() > 1
-}
-
-pub fn is_comment(line: &[u8]) -> bool {
-    let line = line.trim_ascii_start();
-    line.starts_with(b"#") || line.starts_with(b"//")
-}
-
-fn is_row(line: &[u8]) -> bool {
-    !line.trim_ascii().is_empty() && !is_rule(line) && !is_comment(line)
-}
-
 fn starts_with_digit(cell: &[u8]) -> bool {
     cell.first().is_some_and(u8::is_ascii_digit)
 }
@@ -65,6 +50,11 @@ fn filled<'a>(cells: &[&'a [u8]]) -> impl Iterator<Item = &'a [u8]> {
 impl Separator {
     fn all() -> impl Iterator<Item = Self> {
         SEPARATORS.into_iter().map(Self::Byte).chain([Self::Spaces])
+    }
+
+    /// Whether people type such tables, and so put other lines among them.
+    pub fn is_typed(self) -> bool {
+        matches!(self, Self::Spaces | Self::Byte(b'|'))
     }
 
     /// A rough split, which knows no quotes.
@@ -97,12 +87,22 @@ struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     fn all_of(lines: &[&'a [u8]], index: usize, weight: &impl Fn(&Heading) -> usize) -> Vec<Self> {
         let line = lines[index];
-        let below = lines[index + 1..].iter().copied().find(|line| is_row(line)).unwrap_or_default();
+        let rows = || lines[index + 1..].iter().copied().filter(|line| is_row(line));
+        let below = rows().next().unwrap_or_default();
         let candidate = |separator: Separator, cells: Vec<&'a [u8]>| {
             let row = separator.split(below, cells.len());
             let is_headed = |(heading, cell): (&&[u8], &&[u8])| !heading.is_empty() || cell.is_empty();
             let fits = row.len() == cells.len() && cells.iter().zip(&row).skip(1).all(is_headed);
-            let fits = fits && (separator != Separator::Spaces || filled(&row).any(starts_with_digit));
+            // Tabs that only align leave a row with too many cells, but not too many that are filled.
+            let is_aligned = |row: Vec<&[u8]>| {
+                row.len() > cells.len() && filled(&row).count() == cells.len() && !row[row.len() - 1].is_empty()
+            };
+            let fits = fits
+                && match separator {
+                    Separator::Spaces => filled(&row).any(starts_with_digit),
+                    Separator::Byte(b'\t') if cells.len() > 1 => !rows().any(|row| is_aligned(separator.split(row, 0))),
+                    _ => true,
+                };
             Self {
                 index,
                 separator,
@@ -119,9 +119,7 @@ impl<'a> Candidate<'a> {
             let numbers = filled(&Separator::Spaces.split(below, 0)).filter(|cell| number::real(cell).is_ok()).count();
             numbers > 1 && found.cells.iter().filter(is_known).count() > 1
         };
-        // A leading # marks a comment, or heads a column of numbers.
-        let unmarked = &line[line.iter().take_while(|byte| b"#/ \t".contains(byte)).count()..];
-        let spaced = [unmarked, line].into_iter().filter(|_| line.len() <= LONGEST_SPACED).flat_map(|text| {
+        let spaced = spaced::header_texts(line).filter(|_| line.len() <= LONGEST_SPACED).flat_map(|text| {
             spaced::headings(text, |heading| weight(heading) > 0)
                 .map(|cells| Vec::from_iter(cells.into_iter().map(|cell| &text[cell])))
         });
@@ -177,6 +175,19 @@ impl Header {
             }
         }
         Self { separator: Separator::Json, lines_above: 0, labels: Labels::Given(keys), weight: 1 }
+    }
+
+    /// The cells of the last line above the rows, and of the first row, as far as a rough split shows them.
+    pub fn around_start<'h>(&self, head: &'h [u8], columns: usize) -> [Vec<&'h [u8]>; 2] {
+        let start = self.lines_above + usize::from(!matches!(self.labels, Labels::Given(_)));
+        let lines = [
+            lines_of(head).take(start).filter(|line| !is_rule(line)).last(),
+            lines_of(head).skip(start).find(|line| is_row(line)),
+        ];
+        lines.map(|line| {
+            line.filter(|_| self.separator != Separator::Json)
+                .map_or(Vec::new(), |line| self.separator.split(line, columns))
+        })
     }
 
     /// For a table without a header. It starts at the first line that has a number, and a cell for each of the `names`.

@@ -7,6 +7,7 @@ pub mod header;
 pub mod heading;
 mod json_lines;
 pub mod lines;
+pub mod non_rows;
 pub mod number;
 mod quoted;
 mod spaced;

@@ -9,11 +9,22 @@ type Cells = Vec<Range<usize>>;
 /// Tables that are copied from a web page have it.
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 
+/// With spaces in place of no-break spaces and of the characters that draw boxes, U+2500 to U+257F.
+pub fn blanked(line: &[u8]) -> Vec<u8> {
+    let mut plain = line.to_vec();
+    for at in 0..line.len() {
+        match line[at..] {
+            [0xc2, 0xa0, ..] => plain[at..at + 2].fill(b' '),
+            [0xe2, 0x94 | 0x95, _, ..] => plain[at..at + 3].fill(b' '),
+            _ => {}
+        }
+    }
+    plain
+}
+
 /// The words of `line`. Where one space parts two, `joins` says from the cell so far and the word whether it goes on.
 fn split(line: &[u8], joins: impl Fn(&[u8], &[u8]) -> bool) -> Cells {
-    let (mut cells, mut start) = (Cells::new(), 0);
-    let mut plain = line.to_vec();
-    memchr::memmem::find_iter(line, NO_BREAK_SPACE).for_each(|at| plain[at..][..NO_BREAK_SPACE.len()].fill(b' '));
+    let (mut cells, mut start, plain) = (Cells::new(), 0, blanked(line));
     for word in plain.split(u8::is_ascii_whitespace) {
         let end = start + word.len();
         match cells.last_mut() {
@@ -62,6 +73,18 @@ pub fn headings(line: &[u8], is_known: impl Fn(&Heading) -> bool) -> [Cells; 4] 
             || !heading.contains(&b')') && is_known(&Heading::parse(&[heading, b" ", word].concat()))
     };
     let ends_heading =
-        |heading: &[u8], word: &[u8]| goes_on(heading, word) || is_among(word, &["time", "id", "no", "no."]);
+        |heading: &[u8], word: &[u8]| goes_on(heading, word) || is_among(word, &["time", "id", "no", "no.", "around"]);
     [split(line, |_, _| true), split(line, goes_on), split(line, ends_heading), split(line, |_, _| false)]
+}
+
+/// A header's line as it may be meant. A leading `#` marks a comment, perhaps with a label such as `Format:`; or else it
+/// heads a column of row numbers, where no other heading does.
+pub fn header_texts(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let marks = line.iter().take_while(|byte| b"#/ \t".contains(byte)).count();
+    let unmarked = &line[marks..];
+    let first = unmarked.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    let is_label = marks > 0 && first.ends_with(b":");
+    let is_numbering = ["pid", "id", "job", "process"].iter().any(|name| first.eq_ignore_ascii_case(name.as_bytes()));
+    let may_head_column = marks > 0 && !is_label && (marks > 2 || !is_numbering);
+    [&unmarked[if is_label { first.len() } else { 0 }..]].into_iter().chain(may_head_column.then_some(line))
 }

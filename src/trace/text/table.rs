@@ -9,9 +9,10 @@ use turnaround_core::error::{Error, Result, fail};
 use turnaround_core::time::Nanos;
 
 use super::decimal_mark::DecimalMark;
-use super::header::{Header, Labels, Separator, is_comment, is_rule};
+use super::header::{Header, Labels, Separator};
 use super::heading::{Heading, UnitOf, split_unit, time_unit};
 use super::lines::{INCOMPLETE_LAST_LINE, Lines, Place, shown};
+use super::non_rows::{is_comment, is_rule, is_summary};
 use super::number::Fault;
 use super::quoted::Feed;
 use super::{json_lines, number, spaced};
@@ -54,10 +55,11 @@ impl<'a> Table<'a> {
     /// Stops on the header whose headings have the most `weight`.
     pub fn open(lines: Lines<'a>, weight: impl Fn(&Heading) -> usize) -> Result<Self> {
         let header = Header::find(lines.head(), weight);
-        Self::under(header, lines)
+        Self::under(&header, lines)
     }
 
-    pub fn under(Header { separator, lines_above, labels, weight }: Header, mut lines: Lines<'a>) -> Result<Self> {
+    pub fn under(header: &Header, mut lines: Lines<'a>) -> Result<Self> {
+        let &Header { separator, lines_above, ref labels, weight } = header;
         let source = lines.place().source;
         if weight == 0 && lines.head().contains(&0) {
             fail!("{source} is not text; save it as CSV, and if it is compressed, use gzip or unpack it");
@@ -87,7 +89,7 @@ impl<'a> Table<'a> {
         }
         table.header = match labels {
             Labels::OfLine => (0..table.cell_count()).map(|column| table.cell(column)).collect(),
-            Labels::Split(labels) | Labels::Given(labels) => labels.into_iter().collect(),
+            Labels::Split(labels) | Labels::Given(labels) => labels.iter().collect(),
         };
         table.headings = table.header.iter().map(Heading::parse).collect();
         while table.headings.pop_if(|last| last.label.is_empty() && !table.is_named).is_some() {}
@@ -138,42 +140,64 @@ impl<'a> Table<'a> {
 
     /// Moves to the next row, which has a cell for every heading; false when there is none.
     pub fn advance(&mut self) -> Result<bool> {
+        // Lines that do not fit are forgiven only at the end: one that was cut off, or the text under a typed table.
+        let (mut first_misfit, mut misfits) = (None, 0);
+        let is_typed = self.separator.is_typed();
         while self.read_filled_row()? {
-            let (place, cells, wanted) = (self.place(), self.cell_count(), self.headings.len());
-            let is_too_long = cells > self.header.len() && self.filled_cells() > self.header.len();
-            let is_odd = cells < wanted || is_too_long || self.separator == Separator::Spaces && self.cell(0) == b"#";
-            if !is_odd && !self.repeats_header() {
+            let misfit = self.misfit();
+            if (misfit.is_some() || is_typed || self.is_named) && is_comment(self.line()) {
+                self.skip("comment");
+            } else if is_typed && is_summary(self.line()) {
+                self.skip("summary below the table");
+            } else if let Some((error, may_be_cut_off)) = misfit {
+                let first = first_misfit.get_or_insert(error);
+                misfits += 1;
+                if !(is_typed && self.rows > 0 || may_be_cut_off && misfits == 1) {
+                    return Err(first.clone());
+                }
+            } else if let Some(error) = first_misfit {
+                return Err(error);
+            } else if self.repeats_header() {
+                self.skip(REPEATED_HEADER);
+            } else {
                 self.rows += 1;
                 return Ok(true);
             }
-            let header = if self.is_named { "--columns" } else { "the header" };
-            let mismatch =
-                format!("the row has {cells} cell{} and {header} {wanted}", if cells == 1 { "" } else { "s" });
-            let reason = if !is_odd {
-                REPEATED_HEADER
-            } else if is_comment(self.line()) {
-                "comment"
-            } else if is_too_long {
-                let remedy = match self.separator {
-                    _ if self.is_named => "name each column, with - for one to leave out",
-                    Separator::Spaces => "set the columns apart by commas, or by two spaces",
-                    _ => "put a cell that holds the separator in quotes",
-                };
-                return Err(place.error(format_args!("{mismatch}; {remedy}")));
-            } else if self.separator == Separator::Json && self.line().trim_ascii().ends_with(b"}")
-                || self.read_filled_row()?
-            {
-                return Err(place.error(match self.separator {
-                    Separator::Json => "the line is not a whole JSON object".to_owned(),
-                    _ if self.is_named => mismatch,
-                    _ => format!("the row has only {cells} of the header's {wanted} cells"),
-                }));
-            } else {
-                INCOMPLETE_LAST_LINE
-            };
-            self.skip(reason);
         }
+        (0..misfits).for_each(|_| self.skip(if is_typed { "line below the table" } else { INCOMPLETE_LAST_LINE }));
         Ok(false)
+    }
+
+    /// Why the current row does not suit the header, and whether it may only be cut off.
+    #[inline]
+    fn misfit(&self) -> Option<(Error, bool)> {
+        let (cells, wanted) = (self.cell_count(), self.headings.len());
+        // The bars around a row leave an empty cell at each end.
+        let border = usize::from(self.separator == Separator::Byte(b'|') && self.header[0].is_empty());
+        let is_short = cells < wanted || border == 1 && cells == wanted && self.cell(cells - 1).is_empty();
+        let is_long = cells > self.header.len() && self.filled_cells() > self.header.len();
+        (is_short || is_long).then(|| {
+            let cells = if border == 1 { self.filled_cells() - usize::from(self.cell(0).is_empty()) } else { cells };
+            self.describe_misfit(cells, wanted - border, is_long)
+        })
+    }
+
+    #[cold]
+    fn describe_misfit(&self, cells: usize, wanted: usize, is_long: bool) -> (Error, bool) {
+        let has = format!("the row has {cells} cell{}", if cells == 1 { "" } else { "s" });
+        let message = match self.separator {
+            Separator::Json => "the line is not a whole JSON object".to_owned(),
+            _ if self.is_named => {
+                format!("{has} and --columns {wanted}; name each column, with - for one to leave out")
+            }
+            _ if !is_long => format!("the row has only {cells} of the header's {wanted} cells"),
+            Separator::Spaces => {
+                format!("{has} and the header {wanted}; set the columns apart by commas, or by two spaces")
+            }
+            _ => format!("{has} and the header {wanted}; put a cell that holds the separator in quotes"),
+        };
+        let is_closed = self.separator == Separator::Json && self.line().trim_ascii().ends_with(b"}");
+        (self.place().error(message), !is_long && !is_closed)
     }
 
     /// Makes the checks that need every row.
@@ -246,10 +270,10 @@ impl<'a> Table<'a> {
     fn excuse(&self, column: usize, fault: Fault) -> Result<()> {
         match self.cell(column) {
             cell if number::is_absent(cell) => Ok(()),
-            [b'0'..=b'9', ..] if fault == Fault::NotANumber => Err(self.complaint(
-                column,
-                "is not a plain number; write it without thousands separators, or a unit that is unknown",
-            )),
+            [b'0'..=b'9', ..] if fault == Fault::NotANumber => {
+                Err(self
+                    .complaint(column, "is not a plain number; it has thousands separators, or a unit that is unknown"))
+            }
             _ => Err(self.complaint(column, &fault.to_string())),
         }
     }
@@ -271,8 +295,7 @@ impl<'a> Table<'a> {
 
     fn read_filled_row(&mut self) -> Result<bool> {
         while self.reader.get_mut().start_row()? {
-            if !self.line()[0].is_ascii_alphanumeric() && (is_rule(self.line()) || self.line().trim_ascii().is_empty())
-            {
+            if !self.line()[0].is_ascii_alphanumeric() && is_rule(self.line()) {
                 continue;
             }
             match self.separator {

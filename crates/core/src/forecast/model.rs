@@ -32,6 +32,16 @@ pub struct Description {
     pub validation_losses: Vec<f32>,
     #[serde(default)]
     pub names: Names,
+    /// Of the training jobs with a request, the share that ran over a quarter longer.
+    #[serde(default)]
+    pub overrun_share: f32,
+}
+
+impl Description {
+    /// Some machines let jobs run on.
+    pub fn takes_requests_as_limits(&self) -> bool {
+        self.overrun_share <= 0.1
+    }
 }
 
 /// Of the latest training jobs. The memory has only hashes, from which no misspelt name can be corrected.

@@ -90,6 +90,7 @@ pub fn untrained(typical: Nanos, declared: &[Declared]) -> TraceForecaster<'_> {
         trace: String::new(),
         trained_on: 0,
         names: Default::default(),
+        overrun_share: 0.0,
         seed: 0,
         feature_config: FeatureConfig { timed: true, omitted: Default::default(), extras: Vec::new() },
         scale: Scale { centre: log_seconds(typical), spread: 0.2 },
