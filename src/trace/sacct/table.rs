@@ -157,7 +157,12 @@ impl<'a> Table<'a> {
     /// True once the row fits the header, and false if the file ends first.
     fn join_following_lines(&mut self, builder: &mut Builder) -> Result<bool> {
         let (start, cells, wanted) = (self.start, self.row.cells.len(), self.layout.names.len());
-        let may_hold_newline = self.layout.names.iter().take(cells).any(|name| is_free_text(name));
+        // A date where a text should start shows a row that lacks the text, not one that breaks off in it.
+        let first_text = self.layout.names.iter().take(cells).position(|name| is_free_text(name));
+        let is_date = |cell: &str| {
+            cell.starts_with(|first: char| first.is_ascii_digit()) && cell.contains(':') && could_be("submit", cell)
+        };
+        let may_hold_newline = first_text.is_some_and(|position| !is_date(self.row.at(position)));
         let mut filled_lines = 1;
         while self.lines.place().line - start.line < MOST_ROW_LINES {
             self.row.text.push('\n');
