@@ -87,7 +87,7 @@ pub fn ablate(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Abl
 
     // Quanta matter only when a switch costs something.
     let switch_cost =
-        Some(setup.machine.switch_cost).filter(|&cost| cost > 0).unwrap_or(rounded(experiments[0].mean_run() / 100.0));
+        Some(setup.machine.switch_cost).filter(|&cost| cost > 0).unwrap_or(rounded(experiments[0].mean_run / 100.0));
     let machine = Machine { switch_cost, ..setup.machine };
     let dear = Experiment::new(trace, Setup { machine, ..setup }, Some(experiments[0].supply()?))?;
     let with_fitted_quanta = named("neural-mlfq", &dear)?;

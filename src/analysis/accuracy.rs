@@ -113,8 +113,7 @@ pub fn of_rivals(trace: &Trace, training: &[Job], held_out: &[Job]) -> Vec<Score
                 *own.counts.entry((log_seconds(job.run) / BIN).floor() as i32).or_default() += 1.0;
                 continue;
             }
-            requested.0[part]
-                .extend(trace.declared_by(job).requested.filter(|&time| time > 0).map(|time| [job.run, time]));
+            requested.0[part].extend(trace.declared_by(job).requested_time().map(|time| [job.run, time]));
             last_two.0[part].push([job.run, recent.of(job.known)]);
             if part == 1 {
                 histogram.add(own, NOMINAL, log_seconds(job.run));

@@ -74,7 +74,7 @@ impl Conditions<'_> {
     /// A job's own switch is no wait for another.
     fn waits(&self, outcome: &Outcome) -> Vec<Nanos> {
         let wait = |(job, turnaround): (&Job, &Nanos)| {
-            turnaround.saturating_sub(job.run + job.io_count() * job.io).saturating_sub(self.switch_cost)
+            turnaround.saturating_sub(job.service()).saturating_sub(self.switch_cost)
         };
         self.workload.jobs.iter().zip(&outcome.turnarounds).map(wait).collect()
     }

@@ -35,6 +35,8 @@ pub struct Experiment<'a> {
     /// Used in place of training a model.
     pub supplied: Option<Supplied<'a>>,
     pub train_options: TrainOptions,
+    /// Of the training jobs, or of the trace when there are none.
+    pub mean_run: f64,
     pub default_quanta: DefaultQuanta,
     /// Shows the training, if there is any.
     pub progress: ProgressBar,
@@ -56,7 +58,7 @@ impl<'a> Experiment<'a> {
     ) -> Result<Self> {
         let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
         let scored = Workload::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
-        let default_quanta = DefaultQuanta::ScaledTo(mean_run(split.for_fitting().0));
+        let mean_run = mean_run(split.for_fitting().0);
         let (trained, predictor, tuned) = Default::default();
         Ok(Self {
             trace,
@@ -65,7 +67,8 @@ impl<'a> Experiment<'a> {
             scored,
             supplied,
             train_options: TrainOptions::new(setup.seed),
-            default_quanta,
+            mean_run,
+            default_quanta: DefaultQuanta::ScaledTo(mean_run),
             progress: ProgressBar::hidden(),
             trained,
             predictor,
@@ -79,11 +82,6 @@ impl<'a> Experiment<'a> {
             Some(why) => Err(Error::Refused(format!("it needs training jobs, but {why}; {remedy}"))),
             None => Ok(&self.split.training),
         }
-    }
-
-    /// Of the training jobs, or of the trace when there are none.
-    pub fn mean_run(&self) -> f64 {
-        mean_run(self.split.for_fitting().0)
     }
 
     /// The distribution of the training jobs, or else that of what was supplied.

@@ -21,7 +21,7 @@ const MOST_LISTED: usize = 30;
 fn unit(experiment: &Experiment) -> (&'static str, Nanos) {
     let in_whole_seconds =
         experiment.scored.jobs.iter().all(|job| job.run.is_multiple_of(SECOND) && job.arrival.is_multiple_of(SECOND));
-    match experiment.mean_run() as Nanos {
+    match experiment.mean_run as Nanos {
         _ if experiment.trace.is_exercise() => ("the table's units", MILLISECOND),
         mean if in_whole_seconds || mean >= MINUTE => ("s", SECOND),
         mean if mean < MILLISECOND / 10 => ("us", MICROSECOND),
@@ -88,8 +88,7 @@ pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Resu
     let mut offsets = set_starts.flatten();
     let rows = experiment.scored.jobs.iter().zip(&replay.outcome.turnarounds).zip(&replay.outcome.responses).map(
         |((job, &turnaround), &response)| {
-            let (arrival, wait) =
-                (job.arrival - origin + offsets.next().unwrap_or(0), turnaround - job.run - job.io_count() * job.io);
+            let (arrival, wait) = (job.arrival - origin + offsets.next().unwrap_or(0), turnaround - job.service());
             [experiment.trace.name_of(job).into_owned()]
                 .into_iter()
                 .chain([arrival, job.run, arrival + turnaround, turnaround, wait, response].map(spell))

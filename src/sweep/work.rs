@@ -155,9 +155,7 @@ impl CellRunner<'_> {
         let (scorer, srpt) = (CpuScorer::new(&experiment), OnceLock::new());
         Ok(self.each(unit, |policy| {
             let replay = scorer.replay(&catalog::cpu::parse(policy)?)?;
-            let srpt = srpt.get_or_init(|| {
-                Some(scorer.replay(&catalog::cpu::parse(REFERENCE).ok()?).ok()?.outcome.mean_turnaround())
-            });
+            let srpt = srpt.get_or_init(|| scorer.mean_turnaround(&catalog::cpu::parse(REFERENCE).ok()?).ok());
             let interval = of_mean_in_blocks(&Vec::from_iter(replay.outcome.turnarounds.iter().copied().map(seconds)));
             let mut about = about(&experiment, replay.is_oracle(), scorer.measure(), interval);
             about["over_srpt"] = srpt.map(|srpt| replay.outcome.mean_turnaround() / srpt).into();

@@ -124,7 +124,7 @@ pub fn train(trace: &Trace, all_jobs: &[Job], options: TrainOptions, progress: &
 
 fn overrun_share(trace: &Trace, jobs: &[Job]) -> f32 {
     let overruns = |job: &Job| {
-        let requested = trace.declared_by(job).requested.filter(|&time| time > 0)?;
+        let requested = trace.declared_by(job).requested_time()?;
         Some(f32::from(job.run > requested.saturating_add(requested / 4)))
     };
     Array1::from_iter(jobs.iter().filter_map(overruns)).mean().unwrap_or(0.0)

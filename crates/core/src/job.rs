@@ -44,6 +44,13 @@ pub struct Declared {
     pub features: Box<[String]>,
 }
 
+impl Declared {
+    /// A request of zero is none.
+    pub fn requested_time(&self) -> Option<Nanos> {
+        self.requested.filter(|&time| time > 0)
+    }
+}
+
 /// A job as a policy sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arrival {

@@ -86,5 +86,5 @@ fn fitted_max_wait(experiment: &BatchExperiment) -> Option<Nanos> {
     let tuning = experiment.tuning_jobs().ok()?;
     let starts = experiment.cold_starts(&mut Easy::new(Requests, Order::Arrival), &tuning).ok()?;
     let longest = starts.iter().zip(&tuning.jobs).map(|(start, job)| start - job.arrival).max()?;
-    Some(rounded((1.25 * longest as f64).max(experiment.base.mean_run())).min(MAX_WAIT))
+    Some(rounded((1.25 * longest as f64).max(experiment.base.mean_run)).min(MAX_WAIT))
 }

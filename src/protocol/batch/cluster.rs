@@ -120,9 +120,8 @@ impl Cluster {
                 trace.source
             )
         };
-        let limited =
-            2 * trace.jobs.iter().filter(|job| trace.declared_by(job).requested.is_some_and(|time| time > 0)).count()
-                >= trace.jobs.len();
+        let limited = 2 * trace.jobs.iter().filter(|job| trace.declared_by(job).requested_time().is_some()).count()
+            >= trace.jobs.len();
         let (trace, capacity, is_guessed) = (trace.clone(), Need { amount, devices: 0 }, stated.is_none());
         Self { trace, resource, capacity, origin, is_guessed, limited, cut_to_limit: 0, synthetic: None, unit_jobs }
             .filtered()
@@ -135,7 +134,7 @@ impl Cluster {
     }
 
     pub fn requested(&self, job: &Job) -> Option<Nanos> {
-        self.trace.declared_by(job).requested.filter(|&time| time > 0)
+        self.trace.declared_by(job).requested_time()
     }
 
     pub fn limit(&self, job: &Job) -> Nanos {
@@ -170,7 +169,7 @@ impl Cluster {
                 _ if !need.fits(self.capacity) => TOO_LARGE,
                 _ if self.limited && limit == NEVER && !self.trace.declared_by(&job).unlimited => "no time limit",
                 _ => {
-                    let held = job.run.saturating_add(job.io_count().saturating_mul(job.io));
+                    let held = job.service();
                     self.cut_to_limit += usize::from(held > limit);
                     self.trace.jobs.push(Job { run: held.min(limit), io_every: 0, io: 0, ..job });
                     continue;

@@ -13,7 +13,6 @@ use crate::workload::stretch;
 
 pub struct EarlierJobs {
     warm_start: WarmStart,
-    jobs: Vec<Job>,
     /// When the first scored job arrives, on the clock of the earlier jobs. Each part is stretched about its own first
     /// arrival, so the two clocks can differ.
     handover: Nanos,
@@ -31,8 +30,8 @@ impl EarlierJobs {
         }
         let handover = jobs[jobs.len() - 1].arrival.saturating_add(gap);
         let BatchJobs { jobs, requests } = BatchJobs::new(cluster, jobs, |_| default_estimate);
-        let warm_start = WarmStart::new(jobs.clone(), requests, handover, split.scored.len(), cluster.capacity);
-        Ok(Self { warm_start, jobs, handover })
+        let warm_start = WarmStart::new(jobs, requests, handover, split.scored.len(), cluster.capacity);
+        Ok(Self { warm_start, handover })
     }
 
     pub fn inherited(&self) -> Inherited {
@@ -53,7 +52,7 @@ impl EarlierJobs {
         let requests = Vec::from_iter(scored.requests.iter().map(request));
         let [earlier_starts, mut starts] = self.warm_start.replay(policy, &jobs, &requests)?;
         let end = jobs.iter().zip(&starts).map(|(job, start)| start + job.run).max().unwrap_or(self.handover);
-        let inherited_work = cluster.work_within(self.jobs.iter().zip(earlier_starts), self.handover..end);
+        let inherited_work = cluster.work_within(self.warm_start.jobs().iter().zip(earlier_starts), self.handover..end);
         starts.iter_mut().for_each(|start| *start = first.saturating_add(*start - self.handover));
         Ok((starts, inherited_work))
     }

@@ -143,7 +143,7 @@ impl<'a> BatchExperiment<'a> {
 
     /// Slowdown that is bounded at ten seconds says nothing of shorter jobs, and Taylor's measure is time.
     pub fn judges_slowdown(&self) -> bool {
-        self.cluster.synthetic.is_none() && self.base.mean_run() > 10.0 * SHORTEST as f64
+        self.cluster.synthetic.is_none() && self.base.mean_run > 10.0 * SHORTEST as f64
     }
 
     /// For each job, what policies are judged by: its bounded slowdown, or its turnaround in seconds.

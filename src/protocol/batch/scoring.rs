@@ -102,7 +102,7 @@ impl Scorer for BatchExperiment<'_> {
         let waits = starts.iter().zip(&self.scored.jobs).map(|(start, job)| seconds(start - job.arrival));
         let emulated_s = waits.sum::<f64>() / starts.len() as f64;
         let (shorter, longer) = (recorded_s.min(emulated_s), recorded_s.max(emulated_s));
-        let matters = longer > 0.1 * self.base.mean_run() / SECOND as f64;
+        let matters = longer > 0.1 * self.base.mean_run / SECOND as f64;
         (matters && longer > MOST_FACTOR * shorter).then_some(Doubt::OtherWaits { recorded_s, emulated_s })
     }
 }

@@ -60,6 +60,11 @@ impl<'a> CpuScorer<'a> {
         Self { keep: keep.max(self.keep), ..self }
     }
 
+    /// For a reference, of which no other figure is needed, so nothing is kept of single jobs.
+    pub fn mean_turnaround(&self, spec: &CpuSpec) -> Result<f64> {
+        Ok(self.run(&spec.fit_to(self.experiment)?, &self.experiment.scored, Keep::Totals)?.mean_turnaround())
+    }
+
     fn run(&self, fitted: &FittedPolicy, workload: &Workload, keep: Keep) -> Result<Outcome> {
         workload.replay(|jobs| fitted.replay(jobs, self.experiment.setup.machine, keep))
     }

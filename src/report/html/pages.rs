@@ -82,7 +82,10 @@ pub fn of_comparison(
         .unwrap_or(best);
     let against =
         comparison.gain.as_ref().map_or(if subject.name == "fcfs" { "srpt" } else { "fcfs" }, |gain| &gain.against);
-    let opponent = CpuScorer::new(experiment).replay(&catalog::cpu::parse(against)?)?;
+    let opponent = match comparison.all().find(|replay| replay.label == against) {
+        Some(replayed) => replayed,
+        None => &CpuScorer::new(experiment).replay(&catalog::cpu::parse(against)?)?,
+    };
     let policies = Vec::from_iter(all.iter().map(|replay| turnarounds_of(replay, experiment)));
 
     let in_seconds = |turnarounds_of: &Turnarounds| {
@@ -98,7 +101,7 @@ pub fn of_comparison(
         experiment.trace,
         jobs,
         &turnarounds_of(subject, experiment),
-        &turnarounds_of(&opponent, experiment),
+        &turnarounds_of(opponent, experiment),
     ));
     let ladder = |replay: &CpuReplay| {
         let quanta = replay.detail.quanta.iter().flatten().copied().map(seconds);

@@ -79,7 +79,7 @@ fn sign_of_seconds(trace: &Trace, is_bare: impl Fn(Column) -> bool, is_submitted
     let (first, last, jobs) = (arrivals().min()?, arrivals().max()?, trace.jobs.len());
     let is_of_cluster = is_submitted || trace.declared.iter().any(|job| job.width.is_some() || !job.user.is_empty());
     let crowded_span = if is_of_cluster && first < DAY { CROWDED_ON_CLUSTER } else { CROWDED_SPAN };
-    let mut requests = trace.declared.iter().filter_map(|job| job.requested).filter(|&time| time > 0).peekable();
+    let mut requests = trace.declared.iter().filter_map(|job| job.requested_time()).peekable();
     if is_bare(Column::Arrival) && is_epoch_seconds(first) && is_epoch_seconds(last) {
         Some("the arrivals look like seconds since 1970".to_owned())
     } else if jobs < EXERCISE_JOBS {

@@ -127,7 +127,7 @@ pub fn read_from(source: &str, input: impl std::io::Read, trace: &Trace) -> Resu
     let misses = trace.jobs.iter().filter_map(|job| {
         let median = by_row[job.known.row as usize].as_ref()?.log_quantile(0.5);
         // As `batch` sees the job, too.
-        let held = job.run.saturating_add(job.io_count().saturating_mul(job.io));
+        let held = job.service();
         let truths = [job.run, held, held.min(trace.declared_by(job).requested.unwrap_or(held))];
         truths.into_iter().map(|truth| (median - log_seconds(truth)).abs()).reduce(f32::min)
     });

@@ -8,7 +8,7 @@ use super::command_line::CommandLine;
 use super::limits::LINE_BYTES;
 use super::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of, shown};
 use super::text::number;
-use super::text::table::ABOVE_HEADER;
+use super::text::table::{ABOVE_HEADER, REPEATED_HEADER};
 
 const FIELDS: usize = 9;
 
@@ -91,7 +91,7 @@ pub fn read(mut lines: Lines, builder: &mut Builder) -> Result<()> {
         let fields = fields_of(line);
         if is_header(line) {
             jobs.close(builder, place)?;
-            builder.skip("repeated header", std::mem::replace(&mut has_begun, true).into());
+            builder.skip(REPEATED_HEADER, std::mem::replace(&mut has_begun, true).into());
             continue;
         }
         let is_job = is_meant_as_job(&fields);

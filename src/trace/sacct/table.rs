@@ -13,7 +13,7 @@ use crate::trace::builder::Builder;
 use crate::trace::limits::LINE_BYTES;
 use crate::trace::text::dates::Dates;
 use crate::trace::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place};
-use crate::trace::text::table::ABOVE_HEADER;
+use crate::trace::text::table::{ABOVE_HEADER, REPEATED_HEADER};
 
 const MOST_ROW_LINES: u64 = 1000;
 /// More lines that fit nothing at the end of a file are not one row that was cut off.
@@ -104,7 +104,7 @@ impl<'a> Table<'a> {
         while self.take_filled_line()? {
             let fits = self.layout.split(&mut self.row);
             if self.row.text.trim() == self.header || fits && self.names_the_fields() {
-                builder.skip("repeated header", (self.start.line != self.header_line).into());
+                builder.skip(REPEATED_HEADER, (self.start.line != self.header_line).into());
             } else if self.start.line < self.header_line && !(fits && self.layout.is_plausible(&self.row)) {
                 builder.skip(ABOVE_HEADER, 1);
             } else if fits && self.is_whole_row() {

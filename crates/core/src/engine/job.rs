@@ -27,4 +27,14 @@ impl Job {
     pub fn io_count(&self) -> u64 {
         self.run.saturating_sub(1).checked_div(self.io_every).unwrap_or(0)
     }
+
+    /// Of all its I/Os together.
+    pub fn io_time(&self) -> Nanos {
+        self.io_count().saturating_mul(self.io)
+    }
+
+    /// Running or blocked: how long it takes if it never waits.
+    pub fn service(&self) -> Nanos {
+        self.run.saturating_add(self.io_time())
+    }
 }

@@ -14,7 +14,7 @@ use crate::policy::Policy;
 pub fn check_budget(policy: &impl Policy, jobs: &[Job], scale: f64, machine: Machine) -> Result<()> {
     let turns = jobs.iter().map(|job| u128::from(policy.turns(job.run).max(job.io_count().saturating_mul(2))) + 1);
     // A fresh policy's timer is its period, and it goes on firing while jobs are blocked.
-    let longest_blocked = jobs.iter().map(|job| job.io_count().saturating_mul(job.io)).max().unwrap_or(0);
+    let longest_blocked = jobs.iter().map(Job::io_time).max().unwrap_or(0);
     let events = turns.sum::<u128>() as f64 * scale + (longest_blocked / policy.timer().max(1)) as f64;
     if events > machine.event_budget as f64 {
         return Err(over_budget(&format!("about {events:.1e} events, more"), machine));

@@ -15,8 +15,7 @@ pub struct WarmStart {
     requests: Vec<ResourceRequest>,
     emulator: BatchEmulator,
     queue: InheritedQueue,
-    /// The first later arrival.
-    handover: Nanos,
+    inherited: Inherited,
 }
 
 /// Of the earlier jobs, at the handover.
@@ -27,7 +26,7 @@ pub struct Inherited {
 }
 
 impl WarmStart {
-    /// `requests` go with the earlier `jobs`, none of which arrives after `handover`.
+    /// `requests` go with the earlier `jobs`, none of which arrives after `handover`, the first later arrival.
     pub fn new(
         jobs: Vec<Job>,
         requests: Vec<ResourceRequest>,
@@ -39,16 +38,20 @@ impl WarmStart {
             (BatchEmulator::new(capacity, jobs.len() + later_jobs), Easy::new(Requests, Order::Arrival));
         let mut both = Handover { earlier_jobs: jobs.len(), queue: InheritedQueue::default(), policy: &mut unused };
         emulator.run_until(handover, &mut both, &jobs, &requests);
-        Self { queue: both.queue, jobs, requests, emulator, handover }
+        let mut inherited = Inherited::default();
+        for (job, &start) in jobs.iter().zip(&emulator.starts) {
+            inherited.waiting += usize::from(start >= handover);
+            inherited.running += usize::from(start < handover && start.saturating_add(job.run) > handover);
+        }
+        Self { queue: both.queue, jobs, requests, emulator, inherited }
+    }
+
+    pub fn jobs(&self) -> &[Job] {
+        &self.jobs
     }
 
     pub fn inherited(&self) -> Inherited {
-        let mut inherited = Inherited::default();
-        for (job, &start) in self.jobs.iter().zip(&self.emulator.starts) {
-            inherited.waiting += usize::from(start >= self.handover);
-            inherited.running += usize::from(start < self.handover && start.saturating_add(job.run) > self.handover);
-        }
-        inherited
+        self.inherited
     }
 
     /// When the earlier jobs start, and when the later `jobs` do.

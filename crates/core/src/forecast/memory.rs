@@ -138,7 +138,7 @@ impl Memory {
         let sizes = if config.omitted.sections { [0; 5] } else { declared.sections.sizes() };
         EncodedJob {
             histories,
-            log_requested: declared.requested.filter(|&time| time > 0).map_or(f32::NAN, log_seconds),
+            log_requested: declared.requested_time().map_or(f32::NAN, log_seconds),
             log_width: log(declared.width.map(f64::from)),
             log_size: log(declared.input_size.filter(|_| !config.omitted.input_size)),
             extras: Extra::inputs(&config.extras, declared),
