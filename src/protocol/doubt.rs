@@ -60,8 +60,7 @@ impl Conditions<'_> {
             return Some(Doubt::FewWait { waiting });
         }
         let overload = self.load.filter(|&load| load >= ABOVE_FULL);
-        let is_recorded = self.workload.arrivals == Arrivals::Recorded;
-        if let Some(load) = overload.filter(|&load| load > MOST_LOAD || !is_recorded) {
+        if let Some(load) = overload.filter(|&load| self.only_grows(load)) {
             return Some(Doubt::Overload(load));
         }
         if !has_interval {
@@ -69,6 +68,11 @@ impl Conditions<'_> {
         }
         let stretches = from_blocks.then(|| waits.iter().map(|waits| stretches(jobs, waits)).max())??;
         (stretches < BLOCKS).then(|| overload.map_or(Doubt::FewStretches(stretches), Doubt::Overload))
+    }
+
+    /// Whether the queue surely does, at a `load` above 1.
+    fn only_grows(&self, load: f64) -> bool {
+        load > MOST_LOAD || self.workload.arrivals != Arrivals::Recorded
     }
 
     /// A job's own switch is no wait for another.
@@ -117,11 +121,7 @@ impl Conditions<'_> {
             },
             _ => format!("--load {USUAL_LOAD}"),
         };
-        let grows = if load > MOST_LOAD || self.workload.arrivals != Arrivals::Recorded {
-            "only grows"
-        } else {
-            "may keep growing"
-        };
+        let grows = if self.only_grows(load) { "only grows" } else { "may keep growing" };
         format!("the offered load is {load:.2}, above 1, so the queue {grows}; try {remedy}")
     }
 

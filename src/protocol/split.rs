@@ -46,6 +46,11 @@ impl<'a> Split<'a> {
         Self { training: training.into(), scored: scored.into(), why_whole: None }
     }
 
+    /// Whether there are training jobs, and they come before the scored ones in time.
+    pub fn has_earlier_jobs(&self, trace: &Trace) -> bool {
+        trace.has_arrivals() && !self.training.is_empty()
+    }
+
     /// The jobs to fit to and those held out, for a command that scores nothing and so may fit to a whole trace.
     pub fn for_fitting(&self) -> (&[Job], &[Job]) {
         if self.training.is_empty() { (&self.scored, &[]) } else { (&self.training, &self.scored) }

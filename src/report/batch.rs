@@ -144,8 +144,9 @@ fn start(experiment: &BatchExperiment) -> Option<String> {
             count(running, "running job"),
             count(waiting, "waiting job")
         )),
-        None => (experiment.cluster.trace.has_arrivals() && !experiment.base.split.training.is_empty())
-            .then(|| comparison::STARTS_COLD.to_owned()),
+        None => {
+            experiment.base.split.has_earlier_jobs(experiment.base.trace).then(|| comparison::STARTS_COLD.to_owned())
+        }
     }
 }
 

@@ -128,7 +128,7 @@ pub fn skipped_notes(skipped: &[(String, String)]) -> Vec<String> {
 
 pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let mut notes = skipped_notes(&comparison.skipped);
-    if experiment.trace.has_arrivals() && !experiment.split.training.is_empty() && experiment.setup.together.is_none() {
+    if experiment.split.has_earlier_jobs(experiment.trace) && experiment.setup.together.is_none() {
         notes.push(STARTS_COLD.to_owned());
     }
     if comparison.replays.iter().any(|replay| replay.kind == Kind::Oracle) {

@@ -57,7 +57,7 @@ impl<'a> BatchExperiment<'a> {
     ) -> Result<Self> {
         let split = Split::new(&cluster.trace, if cluster.synthetic.is_some() { 0.0 } else { setup.holdout });
         let default_estimate = default_estimate(cluster, &split);
-        let starts_warm = !settings.cold_start && cluster.trace.has_arrivals() && !split.training.is_empty();
+        let starts_warm = !settings.cold_start && split.has_earlier_jobs(&cluster.trace);
         let earlier =
             starts_warm.then(|| EarlierJobs::replay(cluster, &split, setup.load, default_estimate)).transpose()?;
         let load = setup.load.map(|load| cluster.as_one_cpu(&split.scored, load));

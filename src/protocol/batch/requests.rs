@@ -10,7 +10,6 @@ use super::parameters::Parameters;
 use crate::protocol::split::Split;
 
 /// Jobs, and what each asks for.
-#[derive(Default)]
 pub struct BatchJobs {
     pub jobs: Vec<Job>,
     pub requests: Vec<ResourceRequest>,
