@@ -75,10 +75,22 @@ fn every_descendant_is_stopped_and_none_stays_so_however_the_runner_ends() {
         let first = format!("(setsid {} &); timeout 100 {}; true", spin("daemon"), spin("grouped"));
         scratch.write("jobs", format!("{first}\n{}\n", spin("second")));
         let mut runner = start(&scratch, "run jobs --cpus 1 --policy rr:quantum=300ms");
-        eventually("all are stopped", || ["daemon", "grouped"].iter().all(|name| state(&scratch, name) == Some('T')));
-        kill(Pid::from_raw(runner.id() as i32), signal).unwrap();
+        let send = |signal| kill(Pid::from_raw(runner.id() as i32), signal).unwrap();
+        scratch.write("runner", runner.id().to_string());
+        // The runner is held meanwhile, or on a busy machine the first job's next turn could come before the signal.
+        eventually("all of the first job is stopped, and the second runs", || {
+            send(Signal::SIGSTOP);
+            eventually("the runner is held", || state(&scratch, "runner") == Some('T'));
+            let states = ["daemon", "grouped", "second"].map(|name| state(&scratch, name));
+            let is_ready = states == ['T', 'T', 'R'].map(Some);
+            if is_ready {
+                send(signal);
+            }
+            send(Signal::SIGCONT);
+            is_ready
+        });
         assert!(!runner.wait().unwrap().success());
-        eventually("all have ended", || {
+        eventually(&format!("all have ended after {signal}"), || {
             ["daemon", "grouped", "second"].iter().all(|name| matches!(state(&scratch, name), Some('Z') | None))
         });
         assert!(bystander.try_wait().unwrap().is_none());

@@ -41,7 +41,7 @@ pub struct Process {
 impl Process {
     pub fn start(command: &str, now: Nanos, watchdog: &mut Watchdog) -> io::Result<Self> {
         let ((out, out_writer), (errors, error_writer)) = (Capture::new()?, Capture::new()?);
-        let (root, output) = (spawn(command, [out_writer, error_writer])?, [out, errors]);
+        let (root, output) = (spawn(command, [out_writer, error_writer], watchdog.own_group_adder())?, [out, errors]);
         // It is not stopped, so it comes to no harm if this fails.
         _ = watchdog.add(Pid::from_raw(-root.as_raw()));
         Ok(Self {

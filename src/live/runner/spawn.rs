@@ -15,7 +15,8 @@ const LONGEST_COMMAND: usize = 128 << 10;
 const NOT_FOUND: isize = 127;
 
 /// A session of its own has no terminal to read. As a subreaper, the job keeps the descendants that daemonise.
-pub fn spawn(command: &str, output: [PipeWriter; 2]) -> io::Result<Pid> {
+/// The child calls `before_exec`, which must not allocate.
+pub fn spawn(command: &str, output: [PipeWriter; 2], before_exec: impl Fn()) -> io::Result<Pid> {
     if command.len() >= LONGEST_COMMAND {
         return Err(io::Error::from_raw_os_error(libc::E2BIG));
     }
@@ -25,6 +26,7 @@ pub fn spawn(command: &str, output: [PipeWriter; 2]) -> io::Result<Pid> {
     let usual_mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
     let child = || {
         _ = (setsid(), set_child_subreaper(true));
+        before_exec();
         _ = (dup2_stdin(&input), dup2_stdout(&output[0]), dup2_stderr(&output[1]));
         remove_handlers();
         _ = usual_mask.thread_set_mask();
@@ -53,15 +55,31 @@ fn remove_handlers() {
 
 #[cfg(test)]
 mod tests {
+    use nix::sys::wait::{WaitStatus, waitpid};
+
+    use super::super::watchdog::Watchdog;
     use super::*;
+
+    #[test]
+    fn a_job_is_ended_though_the_runner_never_added_it() {
+        let (mut watchdog, (_reader, writer)) = (Watchdog::start().unwrap(), io::pipe().unwrap());
+        let output = || [(); 2].map(|()| writer.try_clone().unwrap());
+        let added = spawn("exec sleep 20", output(), || ()).unwrap();
+        watchdog.add(added).unwrap();
+        let not_added = spawn("exec sleep 20", output(), watchdog.own_group_adder()).unwrap();
+        drop(watchdog);
+        for job in [added, not_added] {
+            assert_eq!(waitpid(job, None).unwrap(), WaitStatus::Signaled(job, Signal::SIGTERM, false));
+        }
+    }
 
     #[test]
     fn the_job_and_its_parent_both_get_the_usual_signals_back() {
         let (before, (reader, writer)) = (SigSet::thread_get_mask().unwrap(), io::pipe().unwrap());
         let command = "exec grep -E 'SigBlk|SigIgn' /proc/self/status";
-        let job = spawn(command, [writer.try_clone().unwrap(), writer]).unwrap();
+        let job = spawn(command, [writer.try_clone().unwrap(), writer], || ()).unwrap();
         let status = io::read_to_string(reader).unwrap();
-        nix::sys::wait::waitpid(job, None).unwrap();
+        waitpid(job, None).unwrap();
         let masks = Vec::from_iter(status.lines().map(|line| u64::from_str_radix(&line[8..], 16).unwrap()));
         assert_eq!((masks[0], masks[1] & 1 << (libc::SIGPIPE - 1)), (0, 0), "{status}");
         assert_eq!(SigSet::thread_get_mask().unwrap(), before);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -42,9 +42,24 @@ impl Watchdog {
         _ = self.write();
     }
 
+    /// For a new job to call before its `exec`, since the runner may die before it can add the job. Until then the job
+    /// holds the pipe open, so the shell cannot read the list too soon. It allocates nothing.
+    pub fn own_group_adder(&self) -> impl Fn() {
+        let end = self.line().len() as u64;
+        move || {
+            let mut entry = [b'\n'; 16];
+            _ = write!(&mut entry[..], "-{}", std::process::id());
+            _ = self.list.write_all_at(&entry, end);
+        }
+    }
+
+    fn line(&self) -> String {
+        self.pids.iter().map(|pid| format!("{pid} ")).collect()
+    }
+
     /// One write, of which only the first line counts.
     fn write(&self) -> io::Result<()> {
-        self.list.write_all_at((String::from_iter(self.pids.iter().map(|pid| format!("{pid} "))) + "\n").as_bytes(), 0)
+        self.list.write_all_at((self.line() + "\n").as_bytes(), 0)
     }
 }
 
