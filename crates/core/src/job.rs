@@ -40,6 +40,7 @@ pub struct Declared {
     pub unlimited: bool,
     /// Processors.
     pub width: Option<u32>,
+    pub gpus: u32,
     /// The values of the columns that the user chose as features.
     pub features: Box<[String]>,
 }

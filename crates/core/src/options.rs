@@ -11,7 +11,7 @@ pub struct Options {
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self> {
-        let (name, rest) = text.split_once(':').unwrap_or((text, ""));
+        let rest = text.split_once(':').map_or("", |(_, rest)| rest);
         let mut pairs: Vec<(String, String)> = Vec::new();
         for pair in rest.split(',').filter(|pair| !pair.trim().is_empty()) {
             let Some((key, value)) = pair.split_once('=') else {
@@ -23,7 +23,18 @@ impl Options {
             }
             pairs.push((key, value.trim().to_owned()));
         }
-        Ok(Self { name: name.trim().to_lowercase(), whole: text.to_owned(), pairs })
+        Ok(Self { pairs, ..Self::named(text) })
+    }
+
+    /// For a policy with a syntax of its own: only the name is read.
+    pub fn named(text: &str) -> Self {
+        let name = text.split(':').next().unwrap_or(text).trim().to_lowercase();
+        Self { name, whole: text.to_owned(), pairs: Vec::new() }
+    }
+
+    /// The whole text and what follows the name, if anything does.
+    pub fn unparsed(&self) -> Option<(&str, &str)> {
+        Some((self.whole.as_str(), self.whole.split_once(':')?.1)).filter(|(_, rest)| !rest.trim().is_empty())
     }
 
     pub fn allow_only(&self, keys: &[&str]) -> Result<()> {

@@ -8,6 +8,7 @@ mod inherited;
 mod interface;
 mod knapsack;
 mod learning;
+pub mod slurm;
 mod taylor;
 mod taylor_options;
 mod wait_queue;

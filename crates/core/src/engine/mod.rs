@@ -11,6 +11,7 @@ pub mod naive;
 mod observer;
 mod outcome;
 mod replay;
+pub mod slurm;
 mod source;
 mod warm_start;
 

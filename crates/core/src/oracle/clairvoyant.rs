@@ -47,3 +47,8 @@ pub fn sjf() -> Shortest<TrueBursts, false> {
 pub fn srpt() -> Shortest<TrueBursts, true> {
     Shortest::new(TrueBursts)
 }
+
+/// The least time limit that Slurm would take for this run time.
+pub fn exact_limit(run: Nanos) -> Nanos {
+    run.checked_next_multiple_of(crate::time::MINUTE).unwrap_or(run)
+}
