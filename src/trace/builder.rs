@@ -1,5 +1,7 @@
 //! Gathers what any reader finds into a [`Trace`].
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use turnaround_core::engine::Job;
 use turnaround_core::error::{Result, fail};
@@ -9,6 +11,7 @@ use turnaround_core::time::{NEVER, Nanos};
 use super::jobs::{BareTimes, Trace};
 use super::limits::{DESCRIPTION_BYTES, JOBS};
 use super::options::ReadOptions;
+use super::slurm_details::SlurmDetails;
 use super::text::lines::Place;
 
 pub const NO_RUN_TIME: &str = "no run time";
@@ -95,6 +98,10 @@ impl<'a> Builder<'a> {
     /// See [`Trace::irregular_rows`].
     pub fn set_irregular_rows(&mut self, rows: Vec<u32>) {
         self.trace.irregular_rows = rows;
+    }
+
+    pub fn set_slurm_details(&mut self, details: Option<SlurmDetails>) {
+        self.trace.slurm = details.map(Arc::new);
     }
 
     pub fn set_bare_times(&mut self, bare_times: BareTimes) {

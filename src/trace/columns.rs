@@ -22,6 +22,7 @@ pub enum Column {
     Storage,
     Requested,
     Width,
+    Gpus,
     RecordedWait,
 }
 
@@ -48,6 +49,7 @@ const HEADINGS: [(Column, &str, &[&str]); Column::COUNT] = [
     (Column::Storage, "storage", &["storage"]),
     (Column::Requested, "requested_ms", &["requested", "requestedtime"]),
     (Column::Width, "width", &["width"]),
+    (Column::Gpus, "gpus", &["gpus"]),
     (Column::RecordedWait, "recorded_wait_ms", &["recordedwait"]),
 ];
 
@@ -83,6 +85,7 @@ impl Column {
                 "bursttimes", "burstlength", "burstduration", "joblength",
             ],
             Self::Priority => &["prio", "pri"],
+            Self::Gpus => &["ngpus", "numgpus", "numgpu", "gpunum", "gpucount"],
             _ => &[],
         }
     }

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use turnaround_core::engine::Job;
 use turnaround_core::job::Declared;
 use turnaround_core::time::{NEVER, Nanos};
 
+use super::slurm_details::SlurmDetails;
 use crate::printable::printable;
 
 /// Job names by row. Rows that are simply numbered from 1 take no memory.
@@ -74,6 +76,8 @@ pub struct Trace {
     /// The rows, rising, of jobs that may not have held their processors from their recorded start for their run time,
     /// because they were suspended or the clock changed.
     pub irregular_rows: Vec<u32>,
+    /// Of a log of Slurm, if they were asked for.
+    pub slurm: Option<Arc<SlurmDetails>>,
 }
 
 impl Trace {

@@ -14,10 +14,11 @@ mod options;
 mod read;
 mod sacct;
 mod sched;
+pub mod slurm_details;
 mod swf;
 #[cfg(test)]
 mod tests;
-mod text;
+pub mod text;
 
 pub use columns::Column;
 pub use csv::{CsvWriter, used_columns, write_csv};
@@ -26,5 +27,6 @@ pub use identity::fingerprint;
 pub use jobs::Trace;
 pub use options::ReadOptions;
 pub use read::{read, read_from};
+pub use sacct::SubmitLine;
 pub use text::table::as_text;
 pub use text::unpack::open;

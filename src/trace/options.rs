@@ -42,6 +42,9 @@ pub struct ReadOptions {
     /// The features are a model's, so one that the file lacks is no error.
     #[arg(skip)]
     pub features_optional: bool,
+    /// For a replay of Slurm; see [`super::Trace::slurm`].
+    #[arg(skip)]
+    pub keeps_slurm_details: bool,
 }
 
 impl ReadOptions {

@@ -232,6 +232,7 @@ fn random_trace(rng: &mut StdRng) -> Trace {
             requested,
             unlimited: requested.is_none() && rng.random(),
             width: rng.random_bool(0.5).then(|| count(rng) as u32),
+            gpus: count(rng) as u32,
         });
         trace.names.push(&text(rng));
         let mut job = Job { io_every, io, ..Job::plain(row, arrival, run + 1) };

@@ -159,6 +159,8 @@ impl<'a> Row<'a, '_> {
             requested: if unlimited { None } else { self.time(Column::Requested)? },
             unlimited,
             width: self.number(Column::Width, number::whole)?,
+            // Older files may have any text under this heading.
+            gpus: self.number(Column::Gpus, number::amount).ok().flatten().map_or(0, |gpus| gpus.ceil() as u32),
             features: self.layout.features.iter().map(feature).collect::<Result<_>>()?,
         })
     }

@@ -124,6 +124,7 @@ impl<'a> Value<'a> {
             Column::Requested if declared.unlimited => Self::Text("inf"),
             Column::Requested => declared.requested.map_or(Self::Unknown, Self::KnownTime),
             Column::RecordedWait => wait.map_or(Self::Unknown, Self::KnownTime),
+            Column::Gpus => Self::Count(declared.gpus.into()),
             Column::Width => declared.width.map_or(Self::Unknown, |width| Self::KnownCount(width.into())),
         }
     }

@@ -147,8 +147,35 @@ impl Job<'_> {
         })
     }
 
+    pub fn resource_in(&self, field: Field, name: &str) -> Option<&str> {
+        self.cell(field)?.split(',').find_map(|item| item.strip_prefix(name)?.strip_prefix('='))
+    }
+
     fn resource(&self, name: &str) -> Option<&str> {
-        self.first(&[AllocTres, ReqTres]).split(',').find_map(|item| item.strip_prefix(name)?.strip_prefix('='))
+        self.resource_in(if self.first(&[AllocTres]).is_empty() { ReqTres } else { AllocTres }, name)
+    }
+
+    pub fn nodes(&self) -> Option<u32> {
+        self.count(&[NNodes, AllocNodes, ReqNodes], "node").map(|nodes| nodes as u32)
+    }
+
+    /// A site may count each type apart, as in `gres/gpu:a100=2`. Before 20.11 there was `gpu:a100:2`, for each node if
+    /// requested and in all if allocated.
+    fn gpus(&self) -> u32 {
+        let items = |field| self.first(&[field]).split(',');
+        let typed = |field| {
+            let counts = items(field).filter_map(|item| item.strip_prefix("gres/gpu:")?.rsplit_once('='));
+            counts.filter_map(|(_, count)| with_suffix(count, 1.0)).reduce(|sum, count| sum + count)
+        };
+        let listed = |field| {
+            let item = items(field)
+                .map(|item| item.trim_start_matches("gres:"))
+                .find(|item| item.split(':').next() == Some("gpu"))?;
+            Some(item.rsplit(':').next().and_then(|count| with_suffix(count, 1.0)).unwrap_or(1.0))
+        };
+        let requested = || Some(listed(ReqGres)? * f64::from(self.nodes().unwrap_or(1)));
+        let of_tres = self.count(&[], "gres/gpu").or_else(|| typed(AllocTres)).or_else(|| typed(ReqTres));
+        of_tres.or_else(|| listed(AllocGres)).or_else(requested).unwrap_or(0.0) as u32
     }
 
     fn count(&self, fields: &[Field], resource: &str) -> Option<f64> {
@@ -174,7 +201,7 @@ impl Job<'_> {
     }
 
     pub fn declared(&self) -> Result<Declared> {
-        let (width, nodes) = (self.width()?, self.count(&[NNodes, AllocNodes, ReqNodes], "node"));
+        let (width, nodes) = (self.width()?, self.nodes().map(f64::from));
         let requested = self.first(&[ReqMem]);
         let memory = match (requested.strip_suffix('c'), requested.strip_suffix('n')) {
             (Some(each), _) => with_suffix(each, MIB).zip(width).map(|(each, count)| each * count),
@@ -190,6 +217,7 @@ impl Job<'_> {
             requested: if let Limit::Of(time) = limit { Some(time) } else { None },
             unlimited: limit == Limit::Unlimited,
             width: width.map(|width| width as u32),
+            gpus: self.gpus(),
             storage: memory.map(|bytes| bytes / 1024.0).filter(|kib| kib.is_finite()),
             ..Declared::default()
         })

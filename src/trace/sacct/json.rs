@@ -18,7 +18,7 @@ use crate::trace::text::lines::{Lines, Place, lines_of, shown};
 use crate::trace::text::table::ABOVE_HEADER;
 
 /// As `sacct -P` names them, in the order of [`Record::fill`].
-const NAMES: [&str; 26] = [
+const NAMES: [&str; 30] = [
     "jobid",
     "jobidraw",
     "state",
@@ -45,6 +45,10 @@ const NAMES: [&str; 26] = [
     "constraints",
     "comment",
     "workdir",
+    "nodelist",
+    "reservation",
+    "licenses",
+    "submitline",
 ];
 
 /// Messages of `sacct` may stand above the JSON.
@@ -171,6 +175,10 @@ struct Record {
     constraints: Value,
     comment: Value,
     working_directory: Value,
+    nodes: Value,
+    reservation: Value,
+    licenses: Value,
+    submit_line: Value,
 }
 
 fn text(value: &Value) -> &str {
@@ -285,6 +293,10 @@ impl Record {
             &self.constraints,
             &self.comment["job"],
             &self.working_directory,
+            &self.nodes,
+            &self.reservation["name"],
+            &self.licenses,
+            &self.submit_line,
         ];
         row.clear();
         cells.into_iter().for_each(|cell| row.push(cell.unwrap_or_default()));

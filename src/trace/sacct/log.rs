@@ -6,8 +6,9 @@ use turnaround_core::error::{Result, fail};
 use turnaround_core::job::Declared;
 
 use super::clock::Span;
+use super::details::Details;
 use super::fields::{Field, RECORD};
-use super::job::{Job, Positions};
+use super::job::{Job, Positions, Unfinished};
 use super::row::Row;
 use super::runs::{Run, Runs};
 use crate::trace::builder::Builder;
@@ -32,7 +33,9 @@ const OUTCOMES: [&str; 14] = [
     "tresusage",
 ];
 /// Together these say all that a job declares.
-const DECLARING: [&str; 15] = [
+const DECLARING: [&str; 17] = [
+    "allocgres",
+    "reqgres",
     "jobname",
     "user",
     "uid",
@@ -61,6 +64,7 @@ pub struct Log<'a> {
     cut: Vec<(String, usize, bool)>,
     other_partitions: BTreeSet<String>,
     runs: Runs,
+    details: Option<Details>,
 }
 
 impl<'a> Log<'a> {
@@ -91,8 +95,9 @@ impl<'a> Log<'a> {
             .filter_map(|name| Some((name.to_owned(), position(name)?, false)))
             .collect();
         let positions = Field::NAMES.map(position);
+        let details = options.keeps_slurm_details.then(|| Details::new(names));
         let (other_partitions, runs) = Default::default();
-        Ok(Self { positions, dates, place, features, declaring, cut, other_partitions, runs })
+        Ok(Self { positions, dates, place, features, declaring, cut, other_partitions, runs, details })
     }
 
     pub fn runs(&self) -> usize {
@@ -116,8 +121,20 @@ impl<'a> Log<'a> {
         }
         let unfinished = job.unfinished();
         let mut run = Run { submission: job.submission(), unfinished, ..Run::default() };
-        if unfinished.is_some() && !builder.options.run_times_optional {
+        if let Some(details) = &mut self.details {
+            run.detail = Some(Box::new(details.of(&job)?));
+        }
+        // Older versions give a job that was cancelled while it waited a start at its end.
+        let never_ran = run.detail.is_some() && job.is_in(&["CANCELLED"]) && job.span()?.run() == 0;
+        if (unfinished.is_some() || never_ran) && !builder.options.run_times_optional {
+            run.unfinished = unfinished.or(Some(Unfinished::NeverStarted));
             run.span = Span { start: job.instant(Field::Start).unwrap_or_default(), ..Span::default() };
+            if run.detail.is_some() {
+                // A job that was held, or waited for another, was not yet in the queue.
+                run.arrival =
+                    job.instant(if job.cell(Field::Eligible).is_some() { Field::Eligible } else { Field::Submit })?;
+                run.span.end = job.instant(Field::End)?;
+            }
             self.runs.add(job.id(), run);
             return Ok(());
         }
@@ -148,7 +165,7 @@ impl<'a> Log<'a> {
     }
 
     pub fn finish(self, builder: &mut Builder) -> Result<()> {
-        self.runs.finish(builder, self.place)?;
+        self.runs.finish(builder, self.details.map(|details| details.found), self.place)?;
         let cut = Vec::from_iter(self.cut.iter().filter(|(.., was_cut)| *was_cut).map(|(name, ..)| name.as_str()));
         if !cut.is_empty() {
             builder.doubt(format!("sacct has cut values short in {}; record the log with -P", cut.join(", ")));

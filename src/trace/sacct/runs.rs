@@ -9,6 +9,7 @@ use turnaround_core::time::Nanos;
 use super::clock::{ClockChanges, Span};
 use super::job::Unfinished;
 use crate::trace::builder::{Builder, Entry};
+use crate::trace::slurm_details::{Detail, SlurmDetails, UnfinishedJob};
 use crate::trace::text::lines::Place;
 
 #[derive(Default)]
@@ -22,6 +23,7 @@ pub struct Run {
     pub arrival: Option<Nanos>,
     /// `None` if it is to be skipped.
     pub declared: Option<u32>,
+    pub detail: Option<Box<Detail>>,
 }
 
 /// They wait here until the end, since a later row may say more about the same run.
@@ -79,7 +81,7 @@ impl Runs {
             && nameless.any(|(run, id)| !seen.insert((id, run.span.start, run.span.run())))
     }
 
-    pub fn finish(self, builder: &mut Builder, place: Place) -> Result<()> {
+    pub fn finish(self, builder: &mut Builder, mut details: Option<SlurmDetails>, place: Place) -> Result<()> {
         if self.has_twins() {
             builder.doubt(
                 "rows without a whole JobID look alike, and each counts as a job; if dumps overlap, record them with -P"
@@ -94,7 +96,19 @@ impl Runs {
             );
         }
         let mut irregular = Vec::new();
-        for ((&Run { unfinished, span, arrival, declared, .. }, id), is_repeat) in self.with_ids().zip(self.repeats()) {
+        for ((run, id), is_repeat) in self.with_ids().zip(self.repeats()) {
+            let &Run { unfinished, span, arrival, declared, .. } = run;
+            if let Some((details, detail)) = details.as_mut().zip(run.detail.as_deref().cloned()).filter(|_| !is_repeat)
+            {
+                let start = span.start.filter(|_| unfinished == Some(Unfinished::StillRunning));
+                match (declared, arrival) {
+                    (Some(_), _) => details.rows.push(detail),
+                    (None, Some(eligible)) => {
+                        details.unfinished.push(UnfinishedJob { detail, eligible, start, end: span.end })
+                    }
+                    (None, None) => {}
+                }
+            }
             let Some(declared) = declared.filter(|_| !is_repeat) else {
                 let reason = match unfinished {
                     _ if is_repeat => "repeated job",
@@ -119,6 +133,7 @@ impl Runs {
             }
         }
         builder.set_irregular_rows(irregular);
+        builder.set_slurm_details(details);
         Ok(())
     }
 }
