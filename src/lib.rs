@@ -30,6 +30,7 @@ mod profile;
 mod protocol;
 mod report;
 mod saved;
+mod site;
 mod sweep;
 mod trace;
 mod train;

@@ -21,11 +21,15 @@ pub struct Catalog<F: ?Sized + 'static, L: 'static> {
     pub noun: &'static str,
     /// Whether `_` may stand for `-`. Not among CPU policies, where programs may have given such names to their own.
     pub takes_underscores: bool,
+    /// The policies whose options have a syntax of their own.
+    pub read_their_options: &'static [&'static str],
 }
 
 impl<F: ?Sized, L: Copy> Catalog<F, L> {
     pub fn parse(&self, text: &str) -> Result<PolicySpec<F>> {
-        let options = Options::parse(text)?;
+        let named = Options::named(text);
+        let options =
+            if self.read_their_options.contains(&named.name.as_str()) { named } else { Options::parse(text)? };
         let name = if self.takes_underscores { options.name.replace('_', "-") } else { options.name.clone() };
         let Some(row) = self.rows.iter().find(|row| row.names.contains(&name.as_str())) else {
             let names = Vec::from_iter(self.rows.iter().map(|row| row.names[0])).join(", ");
@@ -37,13 +41,18 @@ impl<F: ?Sized, L: Copy> Catalog<F, L> {
         Ok(PolicySpec { label: text.to_owned(), name: row.names[0], ..(row.parse)(&options)? })
     }
 
-    /// Each label once. No text at all stands for the policies that are `listed`, and `all` for every policy.
-    pub fn parse_list(&self, texts: &[String], listed: impl Fn(L) -> bool) -> Result<Vec<PolicySpec<F>>> {
+    /// Each label once. No text at all stands for the policies that are `listed`, and `all` for all that `apply`.
+    pub fn parse_list(
+        &self,
+        texts: &[String],
+        listed: impl Fn(L) -> bool,
+        apply: impl Fn(L) -> bool,
+    ) -> Result<Vec<PolicySpec<F>>> {
         let defaults = self.rows.iter().filter(|row| texts.is_empty() && listed(row.listed));
         let mut labels = Vec::from_iter(defaults.map(|row| row.names[0]));
         for text in texts {
             match text.eq_ignore_ascii_case("all") {
-                true => labels.extend(self.rows.iter().map(|row| row.names[0])),
+                true => labels.extend(self.rows.iter().filter(|row| apply(row.listed)).map(|row| row.names[0])),
                 false => labels.push(text),
             }
         }

@@ -6,6 +6,7 @@ use turnaround_core::options::positive_number;
 
 use super::flags;
 use super::flags::{ForecastFlags, OutputFlags};
+use crate::catalog::batch::Subject;
 use crate::files::{write_atomically, write_text};
 use crate::protocol::batch::cluster::{Cluster, Resource};
 use crate::protocol::batch::experiment::{BatchExperiment, BatchSettings};
@@ -18,21 +19,22 @@ use crate::protocol::warnings;
 use crate::report::batch;
 use crate::report::html::pages;
 use crate::saved::taylor::SavedStates;
+use crate::site::{Config, SiteFiles};
 use crate::trace::ReadOptions;
 use crate::{catalog, report};
 
-/// Replay jobs that hold processors or storage until they end: backfilling, and Taylor's learning machine
+/// Replay jobs that hold processors or storage until they end: your own Slurm, backfilling, and Taylor's learning machine
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  turnaround batch cluster.swf.gz\n  turnaround batch --hours 500 --capacity 500,700,900"
+    after_help = "Example:\n  turnaround batch cluster.swf.gz\n  turnaround batch jobs.sacct --slurm-conf slurm.conf\n  turnaround batch --hours 500 --capacity 500,700,900"
 )]
 pub struct Args {
-    /// The jobs; - is standard input [default: Taylor's made-up jobs]
+    /// The jobs, or a folder from `slurm export`; - is standard input [default: Taylor's made-up jobs]
     trace: Option<PathBuf>,
     /// NAME[:key=value,…], as in taylor:weights=0/1/0; repeat it for several, or give `all`
     #[arg(long, value_name = "POLICY")]
     policy: Vec<String>,
-    /// Processors, or memory in KiB or as in 64GiB; several, as in 500,700, make a study [default: the trace's, or 700]
+    /// Processors, GPUs, or memory in KiB or as in 64GiB; several, as in 500,700, make a study [default: the trace's, or 700]
     #[arg(long, alias = "capacities", value_name = "N", value_delimiter = ',', value_parser = flags::capacity)]
     capacity: Vec<(u64, bool)>,
     /// What a trace's jobs hold [default: processors, or memory if they declare only that]
@@ -64,6 +66,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE.toml", conflicts_with = "weights")]
     resume: Option<PathBuf>,
     #[command(flatten)]
+    site: SiteFiles,
+    #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
     reading: ReadOptions,
@@ -74,7 +78,25 @@ pub fn run(args: &Args) -> Result<()> {
         Some(path) if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml")) => (Some(path), None),
         trace => (args.config.as_ref(), trace.as_ref()),
     };
-    let lineup = catalog::batch::lineup(&args.policy, trace.is_some())?;
+    let mut site_files = args.site.clone();
+    let trace = trace.map(|path| site_files.complete_from(path)).transpose()?;
+    let trace = trace.as_ref();
+    let subject = match (trace, &site_files.slurm_conf) {
+        (None, None) => Subject::MadeUpJobs,
+        (Some(_), None) => Subject::Trace,
+        (None, Some(_)) => misuse!("--slurm-conf needs a log of jobs"),
+        _ if !args.capacity.is_empty() || args.resource.is_some() => {
+            misuse!(
+                "slurm.conf says what the machine has, so leave out --capacity and --resource; try --policy slurm:conf=FILE"
+            )
+        }
+        _ if args.load.is_some() && !args.site.outages.is_empty() => {
+            misuse!("--load moves the jobs away from --outages")
+        }
+        _ => Subject::Site,
+    };
+    let lineup = catalog::batch::lineup(&args.policy, subject)?;
+    let site = site_files.read()?;
     let from_file = config.map(|path| Parameters::load(path)).transpose()?.unwrap_or_default();
     let parameters = args.parameters.or(&from_file).checked().map_err(Error::Usage)?;
     if trace.is_some() && parameters.shape_the_queue() {
@@ -86,11 +108,13 @@ pub fn run(args: &Args) -> Result<()> {
         misuse!("a study of several capacities prints a table; to write files, give one capacity");
     }
     let resource = flags::resource(args.resource, &args.capacity)?;
-    let inputs = || trace.into_iter().chain(config).chain(args.forecasts.paths());
+    let inputs =
+        || trace.into_iter().chain(config).chain(args.forecasts.paths()).chain(site.iter().flat_map(Config::files));
     args.output.check(inputs().chain(&args.resume))?;
     args.save.iter().try_for_each(|path| flags::check_output(path, inputs()))?;
     let saved = args.resume.as_deref().map(SavedStates::load).transpose()?.unwrap_or_default();
-    let (read, loaded) = args.forecasts.load(trace, &args.reading, || Ok(Default::default()))?;
+    let reading = ReadOptions { keeps_slurm_details: site.is_some(), ..args.reading.clone() };
+    let (read, loaded) = args.forecasts.load(trace, &reading, || Ok(Default::default()))?;
     let trace = trace.map(|_| read);
     let capacities = if args.capacity.is_empty() {
         vec![parameters.capacity]
@@ -98,6 +122,7 @@ pub fn run(args: &Args) -> Result<()> {
         args.capacity.iter().map(|&(amount, _)| Some(amount)).collect()
     };
     let cluster = |&capacity| match &trace {
+        Some(trace) if let Some(site) = &site => Cluster::of_site(trace, site),
         Some(trace) => Cluster::of_trace(trace, resource, capacity),
         None => Cluster::synthetic(&parameters, capacity, args.seed),
     };
@@ -118,6 +143,12 @@ pub fn run(args: &Args) -> Result<()> {
     let mut warnings =
         [experiment.cluster.trace.doubts_with_source(), warnings::of_forecasts(&experiment.base, true)].concat();
     warnings.extend(warnings::of_load(&experiment.conditions()));
+    warnings.extend(experiment.cluster.site.iter().flat_map(|site| site.model.doubts.clone()));
+    if let jobs @ 1.. = experiment.cluster.ignored_gpu_jobs() {
+        warnings.push(format!(
+            "{jobs} of the jobs have GPUs, which are ignored; count them with --resource gpus or --slurm-conf"
+        ));
+    }
     let afresh = batch::learners(comparison)
         .filter(|(replay, _)| args.resume.is_some() && !saved.policies.contains_key(replay.name));
     warnings.extend(

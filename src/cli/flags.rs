@@ -197,8 +197,8 @@ pub fn capacity(text: &str) -> Result<(u64, bool), String> {
 /// A capacity in bytes implies memory.
 pub fn resource(chosen: Option<Resource>, capacities: &[(u64, bool)]) -> Result<Option<Resource>> {
     let in_bytes = capacities.iter().any(|&(_, in_bytes)| in_bytes);
-    if in_bytes && chosen == Some(Resource::Processors) {
-        misuse!("a capacity of processors has no unit");
+    if let Some(counted) = chosen.filter(|&chosen| in_bytes && chosen != Resource::Memory) {
+        misuse!("a capacity of {} has no unit", counted.unit());
     }
     Ok(chosen.or(in_bytes.then_some(Resource::Memory)))
 }

@@ -2,7 +2,7 @@
 
 use turnaround_core::engine::{Job, MOST_CPUS, Outcome};
 use turnaround_core::metrics::interval::BLOCKS;
-use turnaround_core::time::{Nanos, readable};
+use turnaround_core::time::{MINUTE, Nanos, readable};
 
 use super::workload::{Arrivals, Workload};
 
@@ -21,6 +21,8 @@ const WAITS_TO_FORGET: f64 = 10.0;
 pub enum Size {
     Cpus(usize),
     Capacity,
+    /// A configuration of Slurm.
+    Site,
     /// Of Taylor's machine, whose made-up jobs cannot be stretched to a load.
     Storage,
 }
@@ -33,8 +35,10 @@ pub struct Conditions<'a> {
     pub machine: Size,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Doubt {
+    /// In what way the replay of a cluster's own Slurm is, and why.
+    FarFromLog(String),
     /// For a capacity that was guessed.
     JobsTooLarge(u64),
     /// Than the log's, at a capacity that was guessed.
@@ -75,11 +79,10 @@ impl Conditions<'_> {
         load > MOST_LOAD || self.workload.arrivals != Arrivals::Recorded
     }
 
-    /// A job's own switch is no wait for another.
+    /// A job's own switch is no wait for another, and neither is the time to Slurm's next pass.
     fn waits(&self, outcome: &Outcome) -> Vec<Nanos> {
-        let wait = |(job, turnaround): (&Job, &Nanos)| {
-            turnaround.saturating_sub(job.service()).saturating_sub(self.switch_cost)
-        };
+        let delay = if matches!(self.machine, Size::Site) { MINUTE } else { self.switch_cost };
+        let wait = |(job, turnaround): (&Job, &Nanos)| turnaround.saturating_sub(job.service()).saturating_sub(delay);
         self.workload.jobs.iter().zip(&outcome.turnarounds).map(wait).collect()
     }
 
@@ -89,6 +92,7 @@ impl Conditions<'_> {
         const STATE_IT: &str = "give the machine's size with --capacity";
         let jobs = self.workload.jobs.len();
         match doubt {
+            Doubt::FarFromLog(how) => format!("the replay of slurm is far from the log: {how}"),
             Doubt::JobsTooLarge(jobs) => {
                 format!("{GUESSED}, and is too small for {jobs} of the log's jobs; {STATE_IT}")
             }
@@ -131,7 +135,7 @@ impl Conditions<'_> {
             (Size::Storage, _) => format!("try {smaller}"),
             (_, Arrivals::Sets(_)) => "try larger sets with --together".to_owned(),
             _ if self.load.is_none_or(|load| load < USUAL_LOAD - 0.005) => format!("try --load {USUAL_LOAD}"),
-            (Size::Cpus(1), _) => "try a higher --load".to_owned(),
+            (Size::Cpus(1) | Size::Site, _) => "try a higher --load".to_owned(),
             _ => format!("try {smaller}"),
         }
     }

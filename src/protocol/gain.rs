@@ -6,12 +6,15 @@ use turnaround_core::metrics::interval::{self, BLOCKS, HALVES};
 use super::scorer::{Measure, Replay, Scorer};
 use super::spec::Kind;
 
+#[derive(Clone)]
 pub struct Gain {
     pub policy: String,
     pub external: bool,
     pub against: String,
     /// False when no job trained, so that no fixed policy could be tuned.
     pub against_tuned: bool,
+    /// Where the opponent is not the best fixed policy.
+    pub opponent_is: Option<&'static str>,
     pub measure: Measure,
     /// The share of the measure that is saved; negative when learning loses.
     pub reduction: f64,
@@ -62,6 +65,7 @@ impl Gain {
             external: ours.external,
             against: theirs.label.clone(),
             against_tuned: scorer.can_tune(),
+            opponent_is: None,
             measure: scorer.measure(),
             reduction: 1.0 - ratio,
             interval: ratios.map(interval::as_reduction),

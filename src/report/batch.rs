@@ -5,8 +5,8 @@ use turnaround_core::admission::{DECISIONS, INPUTS, Method, Taylor, Weights};
 use turnaround_core::engine::Inherited;
 use turnaround_core::time::{Nanos, readable, seconds};
 
-use super::comparison;
 use super::format::{JSON_FORMAT, count, merged, percent, printable, table, time_in};
+use super::{comparison, slurm};
 use crate::protocol::batch::cluster::{Cluster, Resource};
 use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::figures::Figures;
@@ -25,6 +25,7 @@ fn machine(cluster: &Cluster) -> String {
         }
         (Some(_), _) => format!("a storage of {amount}"),
         (None, Resource::Processors) => format!("{} ({})", count(amount as usize, "processor"), cluster.origin),
+        (None, Resource::Gpus) => format!("{} ({})", count(amount as usize, "GPU"), cluster.origin),
         (None, Resource::Memory) => format!("{amount} KiB of memory ({})", cluster.origin),
     }
 }
@@ -77,6 +78,12 @@ pub fn verdict(comparison: &BatchComparison) -> Option<String> {
     let gain = comparison.base.gain.as_ref()?;
     let weights = opponents_weights(comparison, gain).map(|weights| format!(" (weights {})", spell(weights)));
     Some(super::verdict::verdict(gain, &weights.unwrap_or_default()))
+}
+
+/// Against the best fixed policy, where the verdict is against a cluster's own Slurm.
+pub fn further_verdicts(comparison: &BatchComparison) -> impl Iterator<Item = String> {
+    let reliable = comparison.base.other_gains.iter().filter(|gain| gain.unreliable.is_none());
+    reliable.map(|gain| super::verdict::verdict(gain, ""))
 }
 
 pub fn losers(comparison: &BatchComparison, experiment: &BatchExperiment) -> Option<String> {
@@ -139,6 +146,10 @@ fn learning(replay: &BatchReplay, taylor: &Taylor) -> String {
 
 fn start(experiment: &BatchExperiment) -> Option<String> {
     match experiment.inherited() {
+        Some(_) if experiment.cluster.site.is_some() => Some(
+            "The training jobs were replayed first: by Slurm's emulator for its policies, and under easy for the others."
+                .to_owned(),
+        ),
         Some(Inherited { running, waiting }) => Some(format!(
             "The training jobs were replayed first, under easy. Every policy inherits {} and {}.",
             count(running, "running job"),
@@ -163,6 +174,12 @@ pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<
         cluster.cut_to_limit > 0,
         format!("The run times of {} were cut to their limits.", count(cluster.cut_to_limit, "job")),
     );
+    note(
+        cluster.site.is_some()
+            && comparison.base.replays.iter().any(|replay| replay.detail.schedule.on_slurm.is_none()),
+        "The policies other than Slurm's see one pool of processors, without nodes, memory, GPUs, limits or outages."
+            .to_owned(),
+    );
     note(cluster.unit_jobs, "No job declares its processors, so each holds one.".to_owned());
     note(
         cluster.synthetic.is_none() && cluster.resource == Resource::Memory,
@@ -182,6 +199,12 @@ pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<
         );
     }
     for replay in &comparison.base.replays {
+        replay
+            .detail
+            .schedule
+            .notes
+            .iter()
+            .for_each(|text| note(true, printable(&format!("{}: {text}.", replay.label))));
         let bounded = replay.detail.schedule.taylor.as_ref().map_or(0, |taylor| taylor.bounded);
         note(
             bounded > 0,
@@ -202,7 +225,7 @@ pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<
         "An oracle is told each job's true run time, which no real scheduler knows.".to_owned(),
     );
     note(
-        comparison.recorded.is_some(),
+        comparison.recorded.is_some() && cluster.site.is_none(),
         "`recorded` is the log's own waits, under priorities, reservations and outages that are not emulated."
             .to_owned(),
     );
@@ -224,8 +247,9 @@ pub fn cells((label, figures): (String, &Figures), trace: &Trace) -> Vec<String>
 }
 
 pub fn text(comparison: &BatchComparison, experiment: &BatchExperiment) -> String {
-    let mut blocks =
-        vec![heading(experiment), table(&HEADER, 1, rows(comparison).map(|row| cells(row, &experiment.cluster.trace)))];
+    let mut blocks = vec![heading(experiment)];
+    blocks.extend(slurm::fidelity(comparison, experiment).map(|section| section.text()));
+    blocks.push(table(&HEADER, 1, rows(comparison).map(|row| cells(row, &experiment.cluster.trace))));
     let classes = &comparison.base.replays[0].detail.figures.classes;
     let header =
         Vec::from_iter(["on time, by class"].into_iter().chain(classes.iter().map(|class| class.class.as_str())));
@@ -238,8 +262,12 @@ pub fn text(comparison: &BatchComparison, experiment: &BatchExperiment) -> Strin
     blocks.push(table(&header, 1, comparison.base.replays.iter().map(by_class)));
     blocks.extend(learners(comparison).map(|(replay, taylor)| learning(replay, taylor)));
     blocks.extend(Some(notes(comparison, experiment).join("\n")).filter(|notes| !notes.is_empty()));
-    let closing = Vec::from_iter(verdict(comparison).into_iter().chain(losers(comparison, experiment)));
-    blocks.extend((!closing.is_empty()).then(|| closing.join("\n")));
+    blocks.extend(slurm::studies(comparison, experiment).iter().map(slurm::Section::text));
+    let closing =
+        verdict(comparison).into_iter().chain(further_verdicts(comparison)).chain(losers(comparison, experiment));
+    // A what-if study has its verdict in its own section.
+    let is_learned = comparison.base.gain.as_ref().is_some_and(|gain| comparison.base.sides(gain)[0].learns);
+    blocks.extend(is_learned.then(|| Vec::from_iter(closing).join("\n")));
     blocks.join("\n\n")
 }
 
@@ -288,7 +316,7 @@ pub fn json(comparison: &BatchComparison, experiment: &BatchExperiment, warnings
         merged(json!({"policy": "recorded", "oracle": false, "kind": "recorded", "external": false}), json!(figures))
     };
     let cluster = experiment.cluster;
-    json!({
+    let object = json!({
         "format": JSON_FORMAT,
         "jobs": experiment.scored.jobs.len(),
         "trained_on": experiment.base.split.training.len(),
@@ -309,5 +337,6 @@ pub fn json(comparison: &BatchComparison, experiment: &BatchExperiment, warnings
         "notes": notes(comparison, experiment),
         "assumed_unit": cluster.trace.unit_note(),
         "warnings": warnings,
-    })
+    });
+    merged(object, slurm::json(comparison, experiment))
 }

@@ -12,6 +12,7 @@ pub mod ostep;
 pub mod paper;
 pub mod prediction;
 pub mod schedule;
+mod slurm;
 pub mod sweep;
 mod terminal;
 pub mod timeline;

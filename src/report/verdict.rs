@@ -27,8 +27,9 @@ pub fn json(gain: &Gain) -> Value {
 pub fn verdict(gain: &Gain, opponent_detail: &str) -> String {
     let Gain { policy, against, reduction, method, .. } = gain;
     let policy = format!("{policy}{}", if gain.external { ", on external forecasts," } else { "" });
-    let opponent =
+    let best =
         if gain.against_tuned { "the best fixed policy" } else { "the best fixed policy here, though none was tuned" };
+    let opponent = gain.opponent_is.unwrap_or(best);
     let (Some([low, high]), None) = (gain.interval, &gain.unreliable) else {
         return format!(
             "No verdict on {policy} against {against}: {}.",
@@ -56,9 +57,20 @@ mod tests {
     fn said(reduction: f64, interval: [f64; 2], unreliable: Option<&str>) -> String {
         let [policy, against, method] = ["a", "b", "blocks"].map(String::from);
         let (measure, interval, unreliable) = (Measure::Turnaround, Some(interval), unreliable.map(String::from));
-        let (external, against_tuned) = (false, true);
+        let (external, against_tuned, opponent_is) = (false, true, None);
         verdict(
-            &Gain { policy, external, against, against_tuned, measure, reduction, interval, method, unreliable },
+            &Gain {
+                policy,
+                external,
+                against,
+                against_tuned,
+                opponent_is,
+                measure,
+                reduction,
+                interval,
+                method,
+                unreliable,
+            },
             "",
         )
     }

@@ -11,11 +11,13 @@ use turnaround_core::time;
 use turnaround_core::time::Nanos;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use crate::catalog::batch::Subject;
 use crate::catalog::cpu::Listed;
 use crate::protocol::batch::cluster::Resource;
 use crate::protocol::built_in;
 use crate::protocol::spec::PolicySpec;
 use crate::protocol::split::DEFAULT_HOLDOUT;
+use crate::site::{Config, SiteFiles};
 use crate::trace::{ReadOptions, Trace};
 use crate::{catalog, files, trace};
 
@@ -48,6 +50,12 @@ struct Plan {
     resource: Option<Resource>,
     #[serde(default)]
     cold_start: bool,
+    #[serde(alias = "slurm-conf")]
+    slurm_conf: Option<PathBuf>,
+    accounts: Option<PathBuf>,
+    qos: Option<PathBuf>,
+    #[serde(default)]
+    outages: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -75,13 +83,15 @@ pub struct Source {
 pub struct Input {
     pub name: String,
     source: Source,
-    /// Of its bytes and of how they are read; or why it cannot be.
+    site: SiteFiles,
+    /// Of its bytes, of how they are read, and of its site's files; or why it cannot be.
     digest: Result<String, String>,
 }
 
 impl Source {
-    fn digest(&self) -> Result<String, String> {
+    fn digest(&self, site: Option<&Config>) -> Result<String, String> {
         let mut hash = Xxh3::new();
+        hash.update(site.map(Config::digest).unwrap_or_default().as_bytes());
         hash.update(
             format!("{:?}", (&self.format, &self.header, &self.columns, &self.features, &self.partition)).as_bytes(),
         );
@@ -101,23 +111,33 @@ impl Input {
         self.source.path.as_os_str().is_empty()
     }
 
-    pub fn read(&self) -> Result<Trace> {
+    pub fn read(&self) -> Result<(Trace, Option<Config>)> {
         let Source { path, format, header: column_names, columns, features, partition } = self.source.clone();
         if self.is_built_in() {
-            return built_in::pro_log();
+            return Ok((built_in::pro_log()?, None));
         }
         self.digest.clone().at(format_args!("cannot read {}", self.name))?;
         let format = format.map(|format| ValueEnum::from_str(&format, true)).transpose().at(&self.name)?;
         let columns = columns.iter().map(|mapping| mapping.parse()).collect::<Result<_>>().at(&self.name)?;
+        let site = self.site.read()?;
+        let keeps_slurm_details = site.is_some();
         let trace = trace::read_from(
             &self.name,
             trace::open(&path)?.1,
-            &ReadOptions { format, column_names, columns, features, partition, ..ReadOptions::default() },
+            &ReadOptions {
+                format,
+                column_names,
+                columns,
+                features,
+                partition,
+                keeps_slurm_details,
+                ..ReadOptions::default()
+            },
         )?;
-        if self.source.digest() != self.digest {
+        if self.source.digest(site.as_ref()) != self.digest {
             fail!("{} changed while the sweep ran", self.name);
         }
-        Ok(trace)
+        Ok((trace, site))
     }
 }
 
@@ -180,7 +200,8 @@ impl Setting {
 
 /// A command's message, with the flags that it suggests turned into a plan's keys, or left out where there is none.
 pub fn in_plan_terms(message: &str) -> String {
-    const TERMS: [(&str, &str); 11] = [
+    const TERMS: [(&str, &str); 12] = [
+        ("--slurm-conf", "`slurm_conf`"),
         ("give --model or --forecasts, or ", ""),
         (", or raise --max-events", ""),
         ("; raise --max-events", ""),
@@ -240,11 +261,15 @@ impl Grid {
         let switch_costs = axis("switch_costs", switch_costs.at("switch_costs")?, 0)?;
         let (loads, seeds) = (axis("loads", some(plan.loads), None)?, axis("seeds", plan.seeds, 1)?);
         let cpus = axis("cpus", some(plan.cpus), (!is_batch).then_some(1))?;
+        let site =
+            SiteFiles { slurm_conf: plan.slurm_conf, accounts: plan.accounts, qos: plan.qos, outages: plan.outages };
+        let has_site = site != SiteFiles::default() || is_batch && sources.iter().any(|source| source.path.is_dir());
+        let subject = if has_site { Subject::Site } else { Subject::Trace };
         let labels = |text: &String| {
             let texts = std::slice::from_ref(text);
             let all = match command {
                 Command::Compare => catalog::cpu::parse_list(texts, Listed::Always).map(labels_and_digests),
-                Command::Batch => catalog::batch::parse_list(texts, true).map(labels_and_digests),
+                Command::Batch => catalog::batch::parse_list(texts, subject).map(labels_and_digests),
             };
             // A policy that makes no sense fails in its own cells.
             all.unwrap_or(vec![(text.clone(), String::new())])
@@ -271,6 +296,10 @@ impl Grid {
                 if is_batch { together.is_none() && switch_costs == [0] } else { resource.is_none() },
                 "`resource` is for batch; `together` and `switch_costs` are for compare",
             ),
+            (
+                !has_site || is_batch && cpus == [None] && resource.is_none(),
+                "a configuration of Slurm is for batch, and takes the place of `capacities` and `resource`",
+            ),
         ] {
             if !holds {
                 fail!("{rule}");
@@ -281,8 +310,15 @@ impl Grid {
             let is_built_in = source.path.as_os_str().is_empty();
             let part = source.partition.as_ref().map_or(String::new(), |partition| format!(" ({partition})"));
             let name = if is_built_in { "built-in".to_owned() } else { format!("{}{part}", source.path.display()) };
-            let source = if is_built_in { source } else { Source { path: folder.join(&source.path), ..source } };
-            Input { name, digest: source.digest(), source }
+            let (mut source, mut site) = (source, site.clone());
+            let mut digest = || {
+                if !is_built_in {
+                    source.path = folder.join(&source.path);
+                    source.path = if is_batch { site.complete_from(&source.path)? } else { source.path.clone() };
+                }
+                source.digest(site.read()?.as_ref()).map_err(Error::Failed)
+            };
+            Input { name, digest: digest().map_err(|cause: Error| cause.to_string()), source, site }
         };
         let mut inputs = Vec::from_iter(sources.into_iter().map(input));
         for index in (0..inputs.len()).rev() {

@@ -24,6 +24,7 @@ use crate::protocol::predictor::Supplied;
 use crate::protocol::scorer::{Measure, Scorer};
 use crate::protocol::split::Split;
 use crate::saved::taylor::SavedStates;
+use crate::site::Config;
 use crate::trace::Trace;
 use crate::train::{TrainOptions, train};
 use crate::{catalog, saved};
@@ -62,13 +63,15 @@ pub fn units(cells: &[Cell], inputs: &[Input]) -> Vec<Unit> {
     [training, plain, learned].concat()
 }
 
+/// With the configuration of its Slurm, if the plan has one.
+type Log = (Trace, Option<Config>);
 type Shared<T> = Arc<OnceLock<Result<T>>>;
 
 struct CellRunner<'a> {
     inputs: &'a [Input],
     store: &'a Store,
     progress: &'a ProgressBar,
-    traces: Vec<OnceLock<Result<Trace>>>,
+    traces: Vec<OnceLock<Result<Log>>>,
     /// `None` where there is nothing to train on, which each policy then says for itself.
     models: Mutex<HashMap<String, Shared<Option<Arc<Model>>>>>,
 }
@@ -116,7 +119,7 @@ impl CellRunner<'_> {
         })
     }
 
-    fn trace(&self, setting: &Setting) -> Result<&Trace> {
+    fn trace(&self, setting: &Setting) -> Result<&Log> {
         self.traces[setting.input].get_or_init(|| self.inputs[setting.input].read()).as_ref().map_err(Error::clone)
     }
 
@@ -144,7 +147,7 @@ impl CellRunner<'_> {
     }
 
     fn compare(&self, unit: &Unit) -> Result<Result<()>> {
-        let (setting, trace) = (&unit.setting, self.trace(&unit.setting)?);
+        let (setting, trace) = (&unit.setting, &self.trace(&unit.setting)?.0);
         let model = if unit.needs_model { self.model(setting, trace)? } else { None };
         let machine = Machine {
             cpus: setting.cpus.unwrap_or(1) as usize,
@@ -167,7 +170,10 @@ impl CellRunner<'_> {
         let (setting, parameters, saved) = (&unit.setting, Parameters::default(), SavedStates::default());
         let cluster = match self.inputs[setting.input].is_built_in() {
             true => Cluster::synthetic(&parameters, setting.cpus, setting.seed)?,
-            false => Cluster::of_trace(self.trace(setting)?, setting.resource, setting.cpus)?,
+            false => match self.trace(setting)? {
+                (trace, Some(config)) => Cluster::of_site(trace, config)?,
+                (trace, None) => Cluster::of_trace(trace, setting.resource, setting.cpus)?,
+            },
         };
         let needs_model = unit.needs_model && cluster.synthetic.is_none();
         let model = if needs_model { self.model(setting, &cluster.trace)? } else { None };
@@ -178,7 +184,7 @@ impl CellRunner<'_> {
             let replay = experiment.replay(&catalog::batch::parse(policy)?)?;
             let interval = of_mean_in_blocks(&experiment.job_costs(&replay));
             let mut about = about(&experiment.base, replay.is_oracle(), experiment.measure(), interval);
-            about["capacity"] = cluster.capacity.amount.into();
+            about["capacity"] = replay.detail.schedule.capacity.unwrap_or(cluster.capacity.amount).into();
             Ok([about, json!(replay.detail.figures)])
         }))
     }

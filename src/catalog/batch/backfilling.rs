@@ -31,12 +31,11 @@ fn schedule<E: Estimates<Sees: JobView>>(
         starts,
         inherited_work,
         oracle,
-        uses_forecasts: false,
         max_wait: match order {
             Order::Sorted(max_wait) if max_wait != NEVER => Some(max_wait),
             _ => None,
         },
-        taylor: None,
+        ..Schedule::default()
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod backfilling;
 mod rows;
+mod slurm;
 mod taylor;
 
-pub use rows::{lineup, parse, parse_list};
+pub use rows::{Subject, lineup, parse, parse_list};

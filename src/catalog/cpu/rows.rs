@@ -38,7 +38,8 @@ const POLICIES: &[Row<CpuFit, Listed>] = &[
     Row { names: &["srpt"], listed: Always, parse: |options| without_options(options, oracle::srpt) },
 ];
 
-const CATALOG: Catalog<CpuFit, Listed> = Catalog { rows: POLICIES, noun: "policy", takes_underscores: false };
+const CATALOG: Catalog<CpuFit, Listed> =
+    Catalog { rows: POLICIES, noun: "policy", takes_underscores: false, read_their_options: &[] };
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];
 const CUSTOM: &str = "custom";
@@ -48,7 +49,7 @@ pub fn parse(text: &str) -> Result<CpuSpec> {
 }
 
 pub fn parse_list(texts: &[String], shown: Listed) -> Result<Vec<CpuSpec>> {
-    CATALOG.parse_list(texts, |listed| listed <= shown)
+    CATALOG.parse_list(texts, |listed| listed <= shown, |_| true)
 }
 
 /// A policy from outside the crate.

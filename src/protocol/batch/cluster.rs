@@ -10,6 +10,8 @@ use turnaround_core::job::Declared;
 use turnaround_core::time::{NEVER, Nanos};
 
 use super::parameters::Parameters;
+use super::slurm::site::OwnSite;
+use crate::site::Config;
 use crate::trace::Trace;
 use crate::workload::taylor::JobQueue;
 
@@ -22,6 +24,19 @@ pub enum Resource {
     Processors,
     #[value(alias = "storage")]
     Memory,
+    #[value(alias = "gpu")]
+    Gpus,
+}
+
+impl Resource {
+    /// What its amounts count.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Processors => "processors",
+            Self::Memory => "KiB",
+            Self::Gpus => "GPUs",
+        }
+    }
 }
 
 pub struct Cluster {
@@ -40,12 +55,16 @@ pub struct Cluster {
     pub synthetic: Option<(JobQueue, Vec<u32>)>,
     /// Whether no job says what it needs, so that each is taken to need 1.
     pub unit_jobs: bool,
+    pub site: Option<OwnSite>,
+    /// By how much a job may outlive its request.
+    grace: Nanos,
 }
 
 fn amount(declared: &Declared, resource: Resource) -> Option<u64> {
     match resource {
         Resource::Processors => declared.width.map(u64::from),
         Resource::Memory => declared.storage.map(|storage| storage.ceil().min(1e15) as u64),
+        Resource::Gpus => Some(declared.gpus.into()),
     }
     .filter(|&amount| amount > 0)
 }
@@ -90,11 +109,24 @@ impl Cluster {
             cut_to_limit: 0,
             synthetic,
             unit_jobs: false,
+            site: None,
+            grace: 0,
         }
         .filtered()
     }
 
     pub fn of_trace(trace: &Trace, resource: Option<Resource>, capacity: Option<u64>) -> Result<Self> {
+        Self::unfiltered(trace, resource, capacity)?.filtered()
+    }
+
+    /// The textbook's policies get all the CPUs of its partitions as one pool.
+    pub fn of_site(trace: &Trace, config: &Config) -> Result<Self> {
+        let site = OwnSite::new(trace, config)?;
+        let cluster = Self::unfiltered(trace, Some(Resource::Processors), Some(site.model.capacity))?;
+        Self { origin: "from slurm.conf", grace: site.grace(trace), site: Some(site), ..cluster }.filtered()
+    }
+
+    fn unfiltered(trace: &Trace, resource: Option<Resource>, capacity: Option<u64>) -> Result<Self> {
         let declares = |resource| trace.declared.iter().any(|job| amount(job, resource).is_some());
         let usual = if !declares(Resource::Processors) && declares(Resource::Memory) {
             Resource::Memory
@@ -102,8 +134,12 @@ impl Cluster {
             Resource::Processors
         };
         let resource = resource.unwrap_or(usual);
-        if resource == Resource::Memory && !declares(resource) {
-            fail!("{}: no job declares its memory", trace.source);
+        match resource {
+            Resource::Memory if !declares(resource) => fail!("{}: no job declares its memory", trace.source),
+            Resource::Gpus if !declares(resource) => {
+                fail!("{}: no job declares GPUs, which are in sacct's AllocTRES or a CSV's column `gpus`", trace.source)
+            }
+            _ => {}
         }
         let unit_jobs = !declares(resource);
         let need = |job: &Job| amount(trace.declared_by(job), resource).or(unit_jobs.then_some(1));
@@ -115,16 +151,37 @@ impl Cluster {
             .or_else(|| Some((peak_use(trace, need)?, "inferred from the peak use in the log")))
             .or(largest.map(|largest| (2 * largest, "twice the largest job, as in Taylor's model")));
         let Some((amount, origin)) = found else {
-            misuse!(
-                "{} does not say how many processors its machine has; give the number with --capacity",
-                trace.source
-            )
+            let (source, unit) = (&trace.source, resource.unit());
+            misuse!("{source} does not say how many {unit} its machine has; give the number with --capacity")
         };
         let limited = 2 * trace.jobs.iter().filter(|job| trace.declared_by(job).requested_time().is_some()).count()
             >= trace.jobs.len();
         let (trace, capacity, is_guessed) = (trace.clone(), Need { amount, devices: 0 }, stated.is_none());
-        Self { trace, resource, capacity, origin, is_guessed, limited, cut_to_limit: 0, synthetic: None, unit_jobs }
-            .filtered()
+        let (cut_to_limit, synthetic, site, grace) = Default::default();
+        Ok(Self {
+            trace,
+            resource,
+            capacity,
+            origin,
+            is_guessed,
+            limited,
+            cut_to_limit,
+            synthetic,
+            unit_jobs,
+            site,
+            grace,
+        })
+    }
+
+    /// The most that the log had in use at once.
+    pub fn recorded_peak(&self) -> Option<u64> {
+        peak_use(&self.trace, |job| Some(self.need(job).amount))
+    }
+
+    /// How many of its jobs have GPUs that no policy takes into account.
+    pub fn ignored_gpu_jobs(&self) -> usize {
+        let is_ignored = self.site.is_none() && self.resource != Resource::Gpus;
+        self.trace.jobs.iter().filter(|job| is_ignored && self.trace.declared_by(job).gpus > 0).count()
     }
 
     /// 0 where it is unknown.
@@ -138,7 +195,7 @@ impl Cluster {
     }
 
     pub fn limit(&self, job: &Job) -> Nanos {
-        self.requested(job).filter(|_| self.limited).unwrap_or(NEVER)
+        self.requested(job).filter(|_| self.limited).map_or(NEVER, |limit| limit.saturating_add(self.grace))
     }
 
     /// Size × run time, summed.
@@ -163,11 +220,15 @@ impl Cluster {
     fn filtered(mut self) -> Result<Self> {
         for job in std::mem::take(&mut self.trace.jobs) {
             let (need, limit) = (self.need(&job), self.limit(&job));
+            let class = self.site.as_ref().map(|site| site.class_of(&self.trace, &job));
+            let has_limit = limit != NEVER || class.is_some() || self.trace.declared_by(&job).unlimited;
             let reason = match need.amount {
+                0 if self.resource == Resource::Gpus => "no GPUs declared",
                 0 if self.resource == Resource::Memory => "no memory declared",
                 0 => "no processors declared",
+                _ if let Some(Err(rejection)) = class => rejection.words(),
                 _ if !need.fits(self.capacity) => TOO_LARGE,
-                _ if self.limited && limit == NEVER && !self.trace.declared_by(&job).unlimited => "no time limit",
+                _ if self.limited && !has_limit => "no time limit",
                 _ => {
                     let held = job.service();
                     self.cut_to_limit += usize::from(held > limit);
@@ -179,6 +240,9 @@ impl Cluster {
         }
         if self.trace.jobs.is_empty() {
             let (source, skipped) = (&self.trace.source, self.trace.skipped_rows().unwrap_or_default());
+            if let Some(site) = &self.site {
+                fail!("{source}: no job can run under {}; {skipped}", site.config.source());
+            }
             fail!("{source}: nothing can ever be admitted at a capacity of {}; {skipped}", self.capacity.amount);
         }
         Ok(self)

@@ -34,6 +34,11 @@ impl EarlierJobs {
         Ok(Self { warm_start, handover })
     }
 
+    /// With the time at which the first scored job arrives on their clock.
+    pub fn jobs(&self) -> (&[Job], Nanos) {
+        (self.warm_start.jobs(), self.handover)
+    }
+
     pub fn inherited(&self) -> Inherited {
         self.warm_start.inherited()
     }

@@ -6,7 +6,7 @@ use indicatif::ProgressBar;
 use ndarray::Array1;
 use turnaround_core::admission::{Admission, Scale};
 use turnaround_core::engine::{Inherited, Job, batch};
-use turnaround_core::error::Result;
+use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::Distribution;
 use turnaround_core::oracle::JobView;
 use turnaround_core::time::{Nanos, SECOND};
@@ -15,6 +15,9 @@ use super::cluster::Cluster;
 use super::earlier::EarlierJobs;
 use super::parameters::Parameters;
 use super::requests::{BatchJobs, default_estimate};
+use super::slurm::fidelity::Waits;
+use super::slurm::site::OwnSite;
+use super::slurm::submissions::{Starts, Submissions};
 use crate::protocol::experiment::{Experiment, NEEDS_HOLDOUT, Setup};
 use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
@@ -45,6 +48,8 @@ pub struct BatchExperiment<'a> {
     with_forecasts: OnceLock<Option<(BatchJobs, Scale)>>,
     /// The load of the resource, as asked for.
     load: Option<f64>,
+    submissions: OnceLock<Submissions<'a>>,
+    own_slurm: OnceLock<Result<Starts>>,
 }
 
 impl<'a> BatchExperiment<'a> {
@@ -64,7 +69,7 @@ impl<'a> BatchExperiment<'a> {
         let mut base = Experiment::with_split(&cluster.trace, split, Setup { load, ..setup }, supplied)?;
         base.progress = progress;
         let scored = BatchJobs::new(cluster, base.scored.jobs.to_vec(), |_| default_estimate);
-        let (scale, with_forecasts) = Default::default();
+        let (scale, with_forecasts, submissions, own_slurm) = Default::default();
         let mut experiment = Self {
             cluster,
             base,
@@ -75,6 +80,8 @@ impl<'a> BatchExperiment<'a> {
             earlier,
             with_forecasts,
             load: setup.load,
+            submissions,
+            own_slurm,
         };
         experiment.scale = experiment.scale_for(&experiment.scored)?;
         Ok(experiment)
@@ -134,6 +141,32 @@ impl<'a> BatchExperiment<'a> {
             Some(earlier) => earlier.then(policy, self.cluster, scored),
             None => Ok((self.cold_starts(policy, scored)?, 0.0)),
         }
+    }
+
+    pub fn is_as_recorded(&self) -> bool {
+        matches!(self.base.scored.arrivals, Arrivals::Recorded | Arrivals::AllAtOnce)
+    }
+
+    /// Slurm replays the earlier jobs itself, since they also leave it their usage.
+    pub fn submissions(&self, site: &OwnSite) -> &Submissions<'a> {
+        self.submissions.get_or_init(|| {
+            let scored = &self.scored.jobs;
+            let (earlier, handover) = self.earlier.as_ref().map_or((&[][..], scored[0].arrival), EarlierJobs::jobs);
+            Submissions::new(&self.cluster.trace, site, earlier, handover, scored, self.is_as_recorded())
+        })
+    }
+
+    pub fn own_slurm(&self, site: &OwnSite) -> Result<&Starts> {
+        self.own_slurm
+            .get_or_init(|| self.submissions(site).replay(&site.model, |job| job))
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    /// In the log and under its own Slurm, where the two can be compared.
+    pub fn recorded_and_emulated_waits(&self) -> Option<Waits<'_>> {
+        let site = self.cluster.site.as_ref().filter(|_| self.is_as_recorded())?;
+        Waits::new(&self.cluster.trace, &self.scored.jobs, &self.own_slurm(site).ok()?.starts)
     }
 
     /// `None` at a cold start.

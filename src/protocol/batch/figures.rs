@@ -5,7 +5,6 @@ use turnaround_core::metrics::Summary;
 use turnaround_core::time::{Nanos, seconds};
 
 use super::experiment::{BatchExperiment, bounded_slowdown};
-use crate::protocol::workload::Arrivals;
 
 /// Field names are the keys of `--json`.
 #[derive(serde::Serialize)]
@@ -28,12 +27,13 @@ pub struct ClassFigures {
     pub on_time_share: f64,
 }
 
-/// `chosen` are indices into the scored jobs, and go with `starts`.
+/// `chosen` are indices into the scored jobs, and go with `starts`. A `capacity` replaces the cluster's.
 pub fn outcome_and_figures(
     experiment: &BatchExperiment,
     chosen: &[usize],
     starts: &[Nanos],
     inherited_work: f64,
+    capacity: Option<u64>,
 ) -> (Outcome, Figures) {
     let jobs: Vec<Job> = chosen.iter().map(|&index| experiment.scored.jobs[index]).collect();
     let outcome =
@@ -64,7 +64,7 @@ pub fn outcome_and_figures(
         max_wait_s: seconds(outcome.responses.iter().copied().max().unwrap_or(0)),
         on_time_share: classes.values().map(|counts| counts[1]).sum::<usize>() as f64 / jobs.len() as f64,
         utilisation: (experiment.cluster.work(&jobs) + inherited_work)
-            / experiment.cluster.capacity.amount as f64
+            / capacity.unwrap_or(experiment.cluster.capacity.amount) as f64
             / outcome.makespan as f64,
         classes: classes.into_iter().map(class).collect(),
     };
@@ -77,14 +77,12 @@ pub fn recorded(experiment: &BatchExperiment) -> Option<Figures> {
     let start = |job: &Job| Some(job.arrival.saturating_add(cluster.trace.recorded_wait(job)?));
     let (chosen, starts): (Vec<usize>, Vec<Nanos>) =
         jobs.iter().enumerate().filter_map(|(index, job)| Some((index, start(job)?))).unzip();
-    let is_as_recorded = matches!(experiment.base.scored.arrivals, Arrivals::Recorded | Arrivals::AllAtOnce);
-    if !is_as_recorded || 2 * chosen.len() <= jobs.len() {
+    if !experiment.is_as_recorded() || 2 * chosen.len() <= jobs.len() {
         return None;
     }
     let end = chosen.iter().zip(&starts).map(|(&index, start)| start.saturating_add(jobs[index].run)).max()?;
     let earlier = experiment.inherited().map_or(&[][..], |_| &experiment.base.split.training);
     let earlier = earlier.iter().filter_map(|job| Some((job, start(job)?)));
-    Some(
-        outcome_and_figures(experiment, &chosen, &starts, cluster.work_within(earlier, jobs[chosen[0]].arrival..end)).1,
-    )
+    let inherited_work = cluster.work_within(earlier, jobs[chosen[0]].arrival..end);
+    Some(outcome_and_figures(experiment, &chosen, &starts, inherited_work, None).1)
 }

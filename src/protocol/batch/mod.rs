@@ -8,3 +8,4 @@ pub mod losers;
 pub mod parameters;
 pub mod requests;
 pub mod scoring;
+pub mod slurm;

@@ -6,11 +6,16 @@ use turnaround_core::admission::{Easy, Order, Requests, Taylor};
 use turnaround_core::error::Result;
 use turnaround_core::time::{Nanos, SECOND, seconds};
 
-use super::cluster::TOO_LARGE;
+use super::cluster::{Cluster, TOO_LARGE};
 use super::experiment::BatchExperiment;
 use super::figures::{Figures, outcome_and_figures, recorded};
+use super::slurm::causes;
+use super::slurm::fidelity::Fidelity;
+use super::slurm::over_requests::OverRequests;
+use super::slurm::site::OwnSite;
 use crate::protocol::compare::{Comparison, compare};
 use crate::protocol::doubt::{Conditions, Doubt, Size};
+use crate::protocol::gain::Gain;
 use crate::protocol::scorer::{Measure, Replay, Scorer};
 use crate::protocol::spec::{Lineup, PolicySpec};
 
@@ -36,6 +41,18 @@ pub struct Schedule {
     pub max_wait: Option<Nanos>,
     /// As it stands at the end.
     pub taylor: Option<Taylor>,
+    pub on_slurm: Option<OnSlurm>,
+    /// Where its machine may not be the cluster's.
+    pub capacity: Option<u64>,
+    pub notes: Vec<String>,
+}
+
+/// What a schedule of Slurm's emulator is of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnSlurm {
+    AsItIs,
+    WhatIf,
+    ExactRequests,
 }
 
 pub struct BatchDetail {
@@ -47,11 +64,54 @@ pub struct BatchComparison {
     pub base: Comparison<BatchDetail>,
     /// What happened on the real machine.
     pub recorded: Option<Figures>,
+    pub slurm: Option<SlurmFindings>,
+}
+
+/// Each gain is against the cluster's own Slurm.
+pub struct SlurmFindings {
+    pub fidelity: Option<Fidelity>,
+    pub what_ifs: Vec<Gain>,
+    pub over_requests: Option<OverRequests>,
+    pub exact_requests: Option<Gain>,
 }
 
 impl BatchComparison {
     pub fn new(experiment: &BatchExperiment, lineup: &Lineup<BatchFit>) -> Result<Self> {
-        Ok(Self { base: compare(experiment, lineup)?, recorded: recorded(experiment) })
+        let mut base = compare(experiment, lineup)?;
+        let slurm = experiment.cluster.site.as_ref().map(|site| SlurmFindings::new(experiment, site, &mut base));
+        Ok(Self { slurm: slurm.transpose()?, base, recorded: recorded(experiment) })
+    }
+}
+
+impl SlurmFindings {
+    /// It also makes the cluster's own Slurm the opponent in the verdict. The gain against another one follows it.
+    fn new(experiment: &BatchExperiment, site: &OwnSite, base: &mut Comparison<BatchDetail>) -> Result<Self> {
+        let of_kind = |kind| base.replays.iter().filter(move |replay| replay.detail.schedule.on_slurm == Some(kind));
+        experiment.own_slurm(site)?;
+        let own = of_kind(OnSlurm::AsItIs).next().expect("`slurm` is in every lineup for a site");
+        let against_own = |replay: &BatchReplay| {
+            Ok(Gain { opponent_is: Some("the cluster as it is"), ..Gain::between(experiment, replay, own)? })
+        };
+        let what_ifs = of_kind(OnSlurm::WhatIf).map(against_own).collect::<Result<Vec<_>>>()?;
+        let exact_requests = of_kind(OnSlurm::ExactRequests).next().map(against_own).transpose()?;
+        let learned = base.gain.as_ref().map(|gain| against_own(base.sides(gain)[0])).transpose()?;
+        let against_best = std::mem::replace(&mut base.gain, learned.or(what_ifs.first().cloned()));
+        base.other_gains.extend(against_best.filter(|gain| gain.against != own.label));
+        let trace = &experiment.cluster.trace;
+        let fidelity = experiment.recorded_and_emulated_waits().map(|waits| {
+            let causes = experiment.distance_from_log().map(|(_, causes)| causes).unwrap_or_default();
+            Fidelity::new(trace, site, experiment.submissions(site), &waits, causes)
+        });
+        Ok(Self { fidelity, what_ifs, over_requests: OverRequests::of(trace, &experiment.scored.jobs), exact_requests })
+    }
+}
+
+impl BatchExperiment<'_> {
+    /// In what way the replay of its own Slurm is far from the log, and the likeliest causes.
+    fn distance_from_log(&self) -> Option<(String, Vec<String>)> {
+        let (cluster, waits) = (self.cluster, self.recorded_and_emulated_waits()?);
+        let fault = waits.closeness().fault()?;
+        Some((fault, causes::of(&cluster.trace, cluster.site.as_ref()?, &waits, cluster.recorded_peak()?)))
     }
 }
 
@@ -65,7 +125,8 @@ impl Scorer for BatchExperiment<'_> {
         let external = self.base.external().filter(|_| schedule.uses_forecasts);
         let oracle = schedule.oracle || external.is_some_and(|external| external.knows_truth);
         let all = Vec::from_iter(0..schedule.starts.len());
-        let (outcome, figures) = outcome_and_figures(self, &all, &schedule.starts, schedule.inherited_work);
+        let (outcome, figures) =
+            outcome_and_figures(self, &all, &schedule.starts, schedule.inherited_work, schedule.capacity);
         Ok(Replay::new(spec, oracle, external.is_some(), outcome, BatchDetail { schedule, figures }))
     }
 
@@ -86,13 +147,20 @@ impl Scorer for BatchExperiment<'_> {
     }
 
     fn conditions(&self) -> Conditions<'_> {
-        let machine = if self.cluster.synthetic.is_some() { Size::Storage } else { Size::Capacity };
+        let machine = match self.cluster {
+            Cluster { synthetic: Some(_), .. } => Size::Storage,
+            Cluster { site: Some(_), .. } => Size::Site,
+            _ => Size::Capacity,
+        };
         Conditions { workload: &self.base.scored, load: self.offered_load(), switch_cost: 0, machine }
     }
 
     fn contradiction(&self) -> Option<Doubt> {
         /// On the machine that a log is from, a plain backfiller's waits are seldom further off than this.
         const MOST_FACTOR: f64 = 5.0;
+        if let Some((fault, causes)) = self.distance_from_log() {
+            return Some(Doubt::FarFromLog(format!("{fault}; perhaps because {}", causes[0])));
+        }
         let cluster = Some(self.cluster).filter(|cluster| cluster.is_guessed)?;
         if let Some(&jobs) = cluster.trace.skipped.get(TOO_LARGE) {
             return Some(Doubt::JobsTooLarge(jobs));

@@ -6,4 +6,5 @@ mod forecasts;
 mod jobs;
 mod page;
 pub mod pages;
+mod queues;
 pub mod sweep;

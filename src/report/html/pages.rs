@@ -1,6 +1,6 @@
 //! What each command's report holds.
 
-use maud::Markup;
+use maud::{Markup, html};
 use serde_json::Value;
 use turnaround_core::error::Result;
 use turnaround_core::forecast::Model;
@@ -10,7 +10,7 @@ use super::axis::Unit;
 use super::chart::{Series, Style};
 use super::jobs::Turnarounds;
 use super::page::{Page, table};
-use super::{chart, forecasts, jobs};
+use super::{chart, forecasts, jobs, queues};
 use crate::analysis::accuracy::{ForecastErrors, Score};
 use crate::analysis::slices::Window;
 use crate::analysis::{accuracy, slices};
@@ -24,7 +24,7 @@ use crate::protocol::spec::Kind;
 use crate::report::format::{count, percent, time_in};
 use crate::report::terminal::EMPTY_WINDOW;
 use crate::report::verdict::verdict;
-use crate::report::{batch, comparison};
+use crate::report::{batch, comparison, slurm};
 use crate::{catalog, report};
 
 const GANTT_SLICES: usize = 400;
@@ -147,6 +147,10 @@ pub fn of_comparison(
     Ok(page.render())
 }
 
+fn section(slurm::Section { lead, header, rows }: slurm::Section) -> Markup {
+    html! { @for line in lead { p { (line) } } @if !rows.is_empty() { (table(&header, rows)) } }
+}
+
 pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figures: &Value) -> String {
     let (all, jobs) = (&comparison.base.replays, &experiment.scored.jobs);
     let policies = Vec::from_iter(
@@ -157,6 +161,7 @@ pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figu
     let costs = all.iter().map(|replay| (batch::label(replay), experiment.job_costs(replay)));
     let mut charts =
         vec![jobs::means(measure, costs), jobs::distributions(&policies), jobs::slowdown_by_size(jobs, &policies)];
+    charts.splice(..0, experiment.recorded_and_emulated_waits().as_ref().map(queues::recorded_and_emulated));
     let place = |label: &str| all.iter().position(|replay| replay.label == label);
     let [ours, theirs] =
         comparison.base.gain.as_ref().map_or([None; 2], |gain| [place(&gain.policy), place(&gain.against)]);
@@ -191,11 +196,16 @@ pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figu
         answer: batch::verdict(comparison).unwrap_or_else(plain),
         context: [batch::heading(experiment) + "."]
             .into_iter()
+            .chain(batch::further_verdicts(comparison))
             .chain(losers)
             .chain(batch::notes(comparison, experiment))
             .chain(warnings(figures))
             .collect(),
-        table: table(&batch::HEADER, batch::rows(comparison).map(|row| batch::cells(row, &experiment.cluster.trace))),
+        table: html! {
+            @if let Some(fidelity) = slurm::fidelity(comparison, experiment) { (section(fidelity)) }
+            (table(&batch::HEADER, batch::rows(comparison).map(|row| batch::cells(row, &experiment.cluster.trace))))
+            @for study in slurm::studies(comparison, experiment) { (section(study)) }
+        },
         charts,
         figures,
     };

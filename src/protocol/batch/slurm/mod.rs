@@ -1,0 +1,10 @@
+//! A log on its own Slurm: the replay, how close that is to the log, and what the requests cost.
+
+pub mod causes;
+pub mod fidelity;
+pub mod over_requests;
+mod requests;
+mod restarts;
+pub mod site;
+pub mod submissions;
+pub mod unrecorded_outages;
