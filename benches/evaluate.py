@@ -7,6 +7,7 @@ from pathlib import Path
 import clusters
 import learning
 import maste
+import own_slurm
 
 SECTIONS = [
     learning.headline,
@@ -17,6 +18,7 @@ SECTIONS = [
     maste.paper,
     clusters.batch,
     clusters.features,
+    own_slurm.fidelity,
 ]
 
 

@@ -9,6 +9,7 @@ import building
 import emulator
 import forecaster
 import live
+import own_slurm
 import reading
 import sweeps
 from timing import Figures
@@ -20,6 +21,7 @@ SECTIONS = {
     "reading": reading.reading,
     "live": live.live,
     "batch": sweeps.batch,
+    "slurm": own_slurm.speed,
     "sweep": sweeps.sweep,
     "build": building.build,
 }

@@ -65,3 +65,51 @@ def write_mixed_site(folder: Path, days: float, seed: int) -> None:
                 cancel = round(now + draw.uniform(600, 4 * HOUR)) if draw.random() < 0.05 else ""
                 jobs.writerow([round(now), round(run), f"u{user}", f"{flags} -t {minutes}", cancel])
             now += draw.expovariate(1 / 1000)
+
+
+LARGE_SITE = """SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+DefMemPerCPU=2000
+PriorityWeightFairshare=10000
+PriorityWeightAge=5000
+PriorityWeightJobSize=1000
+SchedulerParameters=bf_window=2880,bf_continue
+NodeName=c[1-4800] CPUs=64 RealMemory=256000
+NodeName=g[1-200] CPUs=64 RealMemory=512000 Gres=gpu:4 Weight=10
+PartitionName=cpu Nodes=c[1-4800] Default=YES MaxTime=2-0
+PartitionName=gpu Nodes=g[1-200] MaxTime=2-0
+"""
+# How often each kind of job comes, its partition, and the choices of its CPUs, which fill whole nodes from 64 on.
+LARGE_KINDS = [
+    (40, "cpu", [1, 4, 8, 16, 32]),
+    (32, "cpu", [64, 128, 256]),
+    (16, "cpu", [512, 1024, 2048]),
+    (2, "cpu", [4096, 8192, 16384]),
+    (10, "gpu", [16, 16, 32, 64]),
+]
+
+
+def write_large_site(folder: Path, days: float, seed: int) -> None:
+    """As `slurm export` would, but without starts: 5,000 nodes, 500 users, and 3,000 jobs on an average day.
+
+    The machine is about 90% full. For 25 days in each 91, jobs come at 2.3 times the usual rate.
+    """
+    draw = random.Random(seed)
+    folder.mkdir(parents=True)
+    (folder / "slurm.conf").write_text(LARGE_SITE)
+    with (folder / "jobs.sacct").open("w") as file:
+        file.write("JobID|JobName|User|Account|Partition|Submit|ElapsedRaw|TimelimitRaw|AllocTRES\n")
+        now, number = 0.0, 0
+        while now < days * DAY:
+            user = int(500 * draw.random() ** 2)
+            _, partition, choices = draw.choices(LARGE_KINDS, [kind[0] for kind in LARGE_KINDS])[0]
+            cpus, usual = draw.choice(choices), 2.7 * HOUR * draw.lognormvariate(0, 1)
+            minutes = next((limit for limit in (30, 120, 480, 1440) if 60 * limit > usual * draw.uniform(1.5, 6)), 2880)
+            gpus = f",gres/gpu={cpus // 16}" if partition == "gpu" else ""
+            for _ in range(burst := draw.choice([1, 1, 1, 2, 5, 20])):
+                now, number = now + 1, number + 1
+                run = min(1 + round(usual * draw.lognormvariate(0, 0.7)), 60 * minutes)
+                cells = [number, f"p{user}", f"u{user}", f"a{user % 50}", partition, 1_700_000_000 + round(now), run, minutes]
+                file.write(f"{'|'.join(map(str, cells))}|cpu={cpus},node={-(-cpus // 64)}{gpus}\n")
+            rate = 2200 * (2.3 if 30 <= now / DAY % 91 < 55 else 1)
+            now += draw.expovariate(rate / DAY / burst)

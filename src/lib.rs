@@ -31,6 +31,7 @@ mod protocol;
 mod report;
 mod saved;
 mod site;
+mod slurm;
 mod sweep;
 mod trace;
 mod train;

@@ -7,7 +7,7 @@ use clap::builder::StyledStr;
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Find out how much sooner your jobs would finish", &["compare", "batch"]),
-    ("Run real jobs", &["run"]),
+    ("Work with real jobs", &["run", "slurm"]),
     ("Get jobs to study", &["profile", "convert", "generate", "inspect"]),
     ("Forecast run times", &["train", "predict"]),
     ("Study policies", &["replay", "tune", "ablate", "sweep"]),

@@ -15,6 +15,7 @@ mod predict;
 mod profile;
 mod replay;
 mod run;
+mod slurm;
 mod sweep;
 mod train;
 mod tune;
@@ -43,6 +44,7 @@ enum Command {
     Compare(compare::Args),
     Batch(Box<batch::Args>),
     Run(run::Args),
+    Slurm(slurm::Args),
     Profile(profile::Args),
     Convert(convert::Args),
     Generate(generate::Args),
@@ -70,6 +72,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Tune(args) => tune::run(&args),
         Command::Batch(args) => batch::run(&args),
         Command::Run(args) => run::run(&args),
+        Command::Slurm(args) => slurm::run(&args),
         Command::Sweep(args) => sweep::run(&args),
         Command::Completions(args) => manual::completions(&args, Cli::command()),
         Command::Man(args) => manual::man(&args, Cli::command()),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use turnaround_core::admission::slurm::Site;
-use turnaround_core::error::{Result, fail};
+use turnaround_core::error::{Result, fail, misuse};
 
 use super::accounts::Database;
 use super::keys::NotModelled;
@@ -36,6 +36,9 @@ pub struct SiteFiles {
     /// When nodes took no jobs: what `sacctmgr -P show event` prints, FROM..TO, or `auto` for those that the log shows
     #[arg(long, value_name = "OUTAGE")]
     pub outages: Vec<String>,
+    /// Plan every job of every backfill pass exactly, which takes hours for a year of a large site
+    #[arg(long)]
+    pub exact_backfill: bool,
 }
 
 impl SiteFiles {
@@ -60,12 +63,18 @@ impl SiteFiles {
     pub fn read(&self) -> Result<Option<Config>> {
         let Some(path) = &self.slurm_conf else {
             if *self != Self::default() {
-                turnaround_core::misuse!("--accounts, --qos and --outages need --slurm-conf");
+                misuse!("--accounts, --qos, --outages and --exact-backfill need --slurm-conf");
             }
             return Ok(None);
         };
         let [accounts, qos] = [&self.accounts, &self.qos].map(|path| path.as_deref().map(Text::read).transpose());
-        let mut config = Config { conf: Conf::read(path)?, accounts: accounts?, qos: qos?, ..Config::default() };
+        let mut config = Config {
+            conf: Conf::read(path)?,
+            accounts: accounts?,
+            qos: qos?,
+            is_exact: self.exact_backfill,
+            ..Config::default()
+        };
         for outage in &self.outages {
             match Path::new(outage) {
                 _ if outage.eq_ignore_ascii_case("auto") => config.finds_outages = true,
@@ -101,6 +110,8 @@ pub struct Config {
     pub outages: Vec<Downtime>,
     /// Those that the log shows are to be added.
     pub finds_outages: bool,
+    /// See [`SiteFiles::exact_backfill`].
+    pub is_exact: bool,
 }
 
 /// A cluster as the emulator takes it.
@@ -125,7 +136,7 @@ impl Config {
         let lines =
             Vec::from_iter(self.conf.lines.iter().map(|line| Vec::from_iter(line.iter().map(Setting::to_string))));
         let listings = [&self.accounts, &self.qos].map(|listing| listing.as_ref().map(|listing| &listing.text));
-        let all = format!("{:?}", (lines, listings, &self.outages, self.finds_outages));
+        let all = format!("{:?}", (lines, listings, &self.outages, self.finds_outages, self.is_exact));
         format!("{:032x}", xxhash_rust::xxh3::xxh3_128(all.as_bytes()))
     }
 

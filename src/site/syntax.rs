@@ -60,13 +60,11 @@ pub struct Conf {
 
 impl Conf {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut conf = Self { lines: Vec::new(), files: vec![path.to_owned()] };
-        conf.add(path, &read_text(path)?, 0)?;
-        Ok(conf)
+        Self::parse(path, &read_text(path)?)
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let mut conf = Self::default();
+        let mut conf = Self { lines: Vec::new(), files: vec![path.to_owned()] };
         conf.add(path, text, 0).map(|()| conf)
     }
 
@@ -100,7 +98,7 @@ impl Conf {
         }
         let cluster = self.lines.iter().flatten().rfind(|setting| setting.name() == "clustername");
         let name = name.trim_matches('"').replace("%c", cluster.map_or("%c", |setting| &setting.value));
-        let folders = [self.files.first().map_or(from, PathBuf::as_path), from].map(|file| file.with_file_name(""));
+        let folders = [&self.files[0], from].map(|file| file.with_file_name(""));
         let ends = name.match_indices('/').map(|(at, _)| &name[at + 1..]).filter(|_| name.starts_with('/'));
         let mut candidates =
             ends.chain([name.as_str()]).flat_map(|end| folders.iter().map(move |folder| folder.join(end)));

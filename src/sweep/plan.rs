@@ -56,6 +56,8 @@ struct Plan {
     qos: Option<PathBuf>,
     #[serde(default)]
     outages: Vec<String>,
+    #[serde(default)]
+    exact_backfill: bool,
 }
 
 #[derive(Deserialize)]
@@ -261,8 +263,13 @@ impl Grid {
         let switch_costs = axis("switch_costs", switch_costs.at("switch_costs")?, 0)?;
         let (loads, seeds) = (axis("loads", some(plan.loads), None)?, axis("seeds", plan.seeds, 1)?);
         let cpus = axis("cpus", some(plan.cpus), (!is_batch).then_some(1))?;
-        let site =
-            SiteFiles { slurm_conf: plan.slurm_conf, accounts: plan.accounts, qos: plan.qos, outages: plan.outages };
+        let site = SiteFiles {
+            slurm_conf: plan.slurm_conf,
+            accounts: plan.accounts,
+            qos: plan.qos,
+            outages: plan.outages,
+            exact_backfill: plan.exact_backfill,
+        };
         let has_site = site != SiteFiles::default() || is_batch && sources.iter().any(|source| source.path.is_dir());
         let subject = if has_site { Subject::Site } else { Subject::Trace };
         let labels = |text: &String| {

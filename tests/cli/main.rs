@@ -8,10 +8,13 @@ mod generate;
 mod manual;
 mod models;
 mod ostep;
+mod own_slurm;
 mod paper;
 #[cfg(target_os = "linux")]
 mod profile;
 mod readers;
+#[cfg(target_os = "linux")]
+mod real_slurm;
 mod reports;
 mod run;
 #[cfg(target_os = "linux")]

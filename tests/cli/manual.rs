@@ -15,13 +15,15 @@ fn every_command_has_an_example_a_man_page_and_completions() {
             .filter(|name| !["", "help"].contains(name)),
     );
     assert_eq!(commands[0], "compare");
+    let commands = [commands, vec!["slurm export"]].concat();
     scratch.ok("man -o pages");
     let pages = fs::read_dir(scratch.path("pages")).unwrap().count();
     assert_eq!(commands.len(), pages - 1, "a command is in no group of --help");
     for command in commands {
         assert!(scratch.ok(&format!("{command} --help")).contains(&format!("\n  turnaround {command} ")), "{command}");
         assert!(
-            completions.contains(command) && scratch.read(&format!("pages/turnaround-{command}.1")).contains(".TH"),
+            completions.contains(command.rsplit(' ').next().unwrap())
+                && scratch.read(&format!("pages/turnaround-{}.1", command.replace(' ', "-"))).contains(".TH"),
             "{command}"
         );
     }
@@ -75,6 +77,10 @@ fn the_commands_in_the_docs_work() {
             ("requests.csv", "../shared/samples/alibaba-genai-requests.csv"),
         ] {
             scratch.write(name, fs::read(root.join(source)).unwrap());
+        }
+        fs::create_dir_all(scratch.path("data/example-cluster")).unwrap();
+        for file in fs::read_dir(root.join("data/example-cluster")).unwrap().map(Result::unwrap) {
+            fs::copy(file.path(), scratch.path("data/example-cluster").join(file.file_name())).unwrap();
         }
         let text = fs::read_to_string(&page).unwrap();
         let blocks = Vec::from_iter(text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()));

@@ -17,12 +17,14 @@ pub fn site<'a>(experiment: &BatchExperiment<'a>) -> Result<&'a OwnSite> {
     experiment.cluster.site.as_ref().ok_or_else(|| Error::Refused("it needs a log and --slurm-conf".to_owned()))
 }
 
-pub fn schedule(model: &Model, Starts { starts, other_work }: Starts, kind: OnSlurm) -> Schedule {
+pub fn schedule(model: &Model, Starts { starts, other_work, is_rough }: Starts, kind: OnSlurm) -> Schedule {
+    const ROUGH: &str = "to save time, the plans far down long queues were rough; --exact-backfill makes all exact";
     Schedule {
         starts,
         inherited_work: other_work,
         capacity: Some(model.capacity),
         on_slurm: Some(kind),
+        notes: Vec::from_iter(is_rough.then(|| ROUGH.to_owned())),
         ..Schedule::default()
     }
 }
@@ -50,7 +52,9 @@ pub fn slurm(options: &Options) -> Result<BatchSpec> {
         let is_new = |entry: &&String| !site.model.not_modelled.contains(*entry);
         let unfollowed = BTreeSet::from_iter(model.not_modelled.iter().filter(is_new).chain(&what_if.without_effect));
         notes.extend(unfollowed.into_iter().map(|setting| format!("the emulator does not follow {setting}")));
-        Ok(Schedule { notes, ..schedule(&model, submissions.replay(&model, |job| job)?, OnSlurm::WhatIf) })
+        let mut schedule = schedule(&model, submissions.replay(&model, |job| job)?, OnSlurm::WhatIf);
+        schedule.notes.extend(notes);
+        Ok(schedule)
     });
     Ok(BatchSpec { digest, ..spec })
 }

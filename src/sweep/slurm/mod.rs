@@ -1,6 +1,5 @@
 //! The same cells as job arrays on Slurm. The nodes must see this program, the traces and the sweep's folder.
 
-mod client;
 mod orders;
 
 use std::fs;
@@ -16,7 +15,7 @@ use super::store::Store;
 use super::work::{self, Unit};
 use crate::files::write_text;
 use crate::printable::printable;
-use client::{ClusterName, Refusal};
+use crate::slurm::client::{self, ClusterName, Refusal};
 pub use orders::run_task;
 
 /// What lost tasks leave undone is submitted again, until this many rounds in a row have brought no result.

@@ -109,10 +109,3 @@ impl<'a> SlurmEmulator<'a> {
         }
     }
 }
-
-/// When each job starts, on a machine that is empty at first; `NEVER` for one that does not.
-pub fn replay(rules: &Rules, outages: &[Outage], jobs: impl IntoIterator<Item = SlurmJob>) -> Vec<Nanos> {
-    let mut emulator = SlurmEmulator::new(rules, outages);
-    emulator.run(jobs, |_, _| false);
-    emulator.starts
-}

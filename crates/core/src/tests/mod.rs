@@ -7,6 +7,7 @@ mod gittins;
 mod neural_easy;
 mod options;
 mod simple_policies;
+mod slurm;
 mod support;
 mod taylor;
 mod warm_start;

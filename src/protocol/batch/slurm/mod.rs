@@ -7,4 +7,6 @@ mod requests;
 mod restarts;
 pub mod site;
 pub mod submissions;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 pub mod unrecorded_outages;

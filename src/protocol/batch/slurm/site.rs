@@ -13,6 +13,10 @@ use super::{requests, unrecorded_outages};
 use crate::site::{Config, Description, Nodes};
 use crate::trace::Trace;
 
+/// A replay has about as many backfill passes as jobs. They share this many steps of exact planning, which take some
+/// twenty seconds, though each gets at least the other number.
+const EXACT_STEPS: [u64; 2] = [4_000_000_000, 3000];
+
 /// One configuration, ready for replays.
 pub struct Model {
     pub rules: Rules,
@@ -25,8 +29,9 @@ pub struct Model {
 }
 
 impl Model {
-    fn new(description: Description, requests: &[Request], moving: Moving) -> Self {
-        let Description { site, nodes, not_modelled, doubts } = description;
+    pub fn new(description: Description, requests: &[Request], moving: Moving, exact_steps: u64) -> Self {
+        let Description { mut site, nodes, not_modelled, doubts } = description;
+        site.passes.backfill.exact_steps = exact_steps;
         let (rules, mut used) = (Rules::new(&site, requests, moving), NodeSet::new());
         let partitions =
             BTreeSet::from_iter(rules.classes.iter().flatten().map(|class| rules.lanes[class.lane].partition));
@@ -52,7 +57,9 @@ impl OwnSite {
     pub fn new(trace: &Trace, config: &Config) -> Result<Self> {
         let (description, mut config) = (config.describe()?, config.clone());
         let requests = requests::of_trace(trace, &description.site);
-        let mut model = Model::new(description, &requests, Moving::Unplaced);
+        let exact_steps = (EXACT_STEPS[0] / trace.jobs.len() as u64).max(EXACT_STEPS[1]);
+        let exact_steps = if config.is_exact { u64::MAX } else { exact_steps };
+        let mut model = Model::new(description, &requests, Moving::Unplaced, exact_steps);
         let in_log = trace.slurm.iter().flat_map(|details| &details.unmodelled);
         model.not_modelled.extend(in_log.map(|what| format!("{what} (in the log)")));
         if config.finds_outages {
@@ -66,7 +73,8 @@ impl OwnSite {
 
     /// The same jobs under another configuration.
     pub fn under(&self, config: &Config) -> Result<Model> {
-        Ok(Model::new(config.describe()?, &self.requests, Moving::Any).with_outages(config, self.end))
+        let exact_steps = self.model.rules.site.passes.backfill.exact_steps;
+        Ok(Model::new(config.describe()?, &self.requests, Moving::Any, exact_steps).with_outages(config, self.end))
     }
 
     /// An index into the requests.

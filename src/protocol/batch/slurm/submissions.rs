@@ -2,7 +2,7 @@
 
 use turnaround_core::admission::slurm::{Rejection, Submission};
 use turnaround_core::engine::Job;
-use turnaround_core::engine::slurm::{SlurmJob, replay};
+use turnaround_core::engine::slurm::{SlurmEmulator, SlurmJob};
 use turnaround_core::error::{Error, Result};
 use turnaround_core::time::{NEVER, Nanos};
 
@@ -48,6 +48,8 @@ pub struct Starts {
     pub starts: Vec<Nanos>,
     /// The CPUs × time that other jobs hold while those are there.
     pub other_work: f64,
+    /// Some of backfilling's plans were.
+    pub is_rough: bool,
 }
 
 impl<'a> Submissions<'a> {
@@ -114,7 +116,9 @@ impl<'a> Submissions<'a> {
         }
         let jobs = || self.all.iter().filter_map(|job| Some((job, job.under(model).ok()?)));
         let outages = if self.is_as_recorded { &model.outages[..] } else { &[] };
-        let all_starts = replay(&model.rules, outages, jobs().map(|(_, job)| edit(job)));
+        let mut emulator = SlurmEmulator::new(&model.rules, outages);
+        emulator.run(jobs().map(|(_, job)| edit(job)), |_, _| false);
+        let (is_rough, all_starts) = (emulator.controller.has_planned_roughly(), emulator.starts);
         let (mut starts, mut first, mut last) = (vec![0; self.scored], NEVER, 0);
         for (place, job, start) in
             jobs().zip(&all_starts).filter_map(|((job, _), &start)| Some((job.scored?, job, start)))
@@ -132,6 +136,6 @@ impl<'a> Submissions<'a> {
             let held = start.saturating_add(job.run).min(last).saturating_sub(start.max(first));
             f64::from(model.rules.shapes[job.submission.class.shape].cpus) * held as f64
         });
-        Ok(Starts { starts, other_work: work.sum() })
+        Ok(Starts { starts, other_work: work.sum(), is_rough })
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::plans::Plans;
 use super::queue::Queued;
+use super::resources::NODES;
 use super::site::Site;
 use super::state::State;
 use crate::time::{NEVER, Nanos};
@@ -14,6 +15,10 @@ use crate::time::{NEVER, Nanos};
 pub struct BackfillPass<'a> {
     plans: Plans<'a>,
     tested: Vec<Queued>,
+    /// What the last pass began with: the version of the occupancy, and the tested jobs.
+    last: (u64, Vec<usize>),
+    /// Whether any plan has been rough.
+    pub was_rough: bool,
     /// How many jobs were tested, by the kind of group and its number.
     tests: FxHashMap<(usize, usize), usize>,
     plans_by_partition: Vec<usize>,
@@ -40,6 +45,8 @@ impl<'a> BackfillPass<'a> {
         Self {
             plans: Plans::new(site),
             tested: Vec::new(),
+            last: Default::default(),
+            was_rough: false,
             tests: FxHashMap::default(),
             plans_by_partition: vec![0; site.partitions.len()],
             too_long: vec![(0, 0); shapes],
@@ -51,6 +58,14 @@ impl<'a> BackfillPass<'a> {
     pub fn run(&mut self, state: &mut State, now: Nanos) -> Prospects {
         let settings = &state.rules.site.passes.backfill;
         self.choose_jobs(state, now);
+        let (occupancy, tested) = (&state.occupancy, self.tested.iter().map(|queued| queued.job));
+        let is_overdue = occupancy.running.first_key_value().is_some_and(|(&(end, _), _)| end <= now);
+        // The plans would be the same, and the gaps before them have only shrunk.
+        if self.last.0 == occupancy.version && tested.clone().eq(self.last.1.iter().copied()) && !is_overdue {
+            return Prospects::Open;
+        }
+        self.last.0 = occupancy.version;
+        self.last.1.splice(.., tested);
         self.plans.clear();
         self.plans_by_partition.fill(0);
         (self.pass, self.longest_gap_end) = (self.pass + 1, NEVER);
@@ -132,7 +147,7 @@ impl<'a> BackfillPass<'a> {
                 return true;
             }
         }
-        *too_long = (self.pass, if self.plans.len() == 0 { 0 } else { class.limit });
+        *too_long = (self.pass, if self.plans.is_empty() { 0 } else { class.limit });
         false
     }
 
@@ -158,19 +173,12 @@ impl<'a> BackfillPass<'a> {
         {
             return false;
         }
-        let period = [now, now.saturating_add(settings.window).min(NEVER - 1)];
-        let Some((start, shares)) =
-            self.plans.earliest(shape, class.limit, period, &state.occupancy, &mut state.placement)
-        else {
-            return false;
-        };
+        self.was_rough |= self.plans.are_rough();
+        let (count, State { occupancy, placement, .. }) = (class.holds[NODES] as usize, state);
+        let Some(narrows) = self.plans.add(shape, count, class.limit, now, occupancy, placement) else { return false };
         self.plans_by_partition[lane.partition] += 1;
-        let open = &state.occupancy.open;
-        let narrows =
-            shares.iter().any(|share| open.contains(share.node) && self.plans.promised_from[share.node] > start);
-        self.plans.add(start, class.limit, &shares);
         if narrows {
-            self.longest_gap_end = open.ones().map(|node| self.plans.promised_from[node]).max().unwrap_or(0);
+            self.longest_gap_end = occupancy.open.ones().map(|node| self.plans.promised_from[node]).max().unwrap_or(0);
         }
         narrows
     }

@@ -86,6 +86,11 @@ impl<'a> Controller<'a> {
         self.state.queue.len()
     }
 
+    /// See [`super::site::Backfill::exact_steps`].
+    pub fn has_planned_roughly(&self) -> bool {
+        self.backfill.was_rough
+    }
+
     /// What each running job holds.
     pub fn running(&self) -> impl Iterator<Item = (usize, &[Share])> {
         self.state.occupancy.running.iter().map(|(&(_, job), running)| (job, &running.shares[..]))

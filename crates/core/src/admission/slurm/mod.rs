@@ -18,6 +18,7 @@ mod priority;
 mod queue;
 mod request;
 pub mod resources;
+mod rough_plans;
 mod rules;
 mod shape;
 pub mod site;

@@ -13,11 +13,15 @@ pub struct Running {
 
 pub struct Occupancy {
     pub free: Vec<Resources>,
+    /// By node.
+    pub jobs: Vec<u32>,
     /// The nodes that are up and have a free CPU.
     pub open: NodeSet,
     pub up: NodeSet,
     /// By expected end, and then by job.
     pub running: BTreeMap<(Nanos, usize), Running>,
+    /// It grows with every change.
+    pub version: u64,
     /// By node: how many outages it is in.
     outages: Vec<u32>,
 }
@@ -26,7 +30,15 @@ impl Occupancy {
     pub fn new(nodes: &[Node]) -> Self {
         let all = NodeSet::from_iter(0..nodes.len());
         let free = nodes.iter().map(|node| node.capacity).collect();
-        Self { free, open: all.clone(), up: all, running: BTreeMap::new(), outages: vec![0; nodes.len()] }
+        Self {
+            free,
+            jobs: vec![0; nodes.len()],
+            open: all.clone(),
+            up: all,
+            running: BTreeMap::new(),
+            version: 0,
+            outages: vec![0; nodes.len()],
+        }
     }
 
     /// The open nodes among `nodes`, with what each has free.
@@ -37,6 +49,7 @@ impl Occupancy {
     pub fn hold(&mut self, end_and_job: (Nanos, usize), running: Running) {
         for share in &running.shares {
             self.free[share.node] -= share.held;
+            self.jobs[share.node] += 1;
             self.update(share.node);
         }
         self.running.insert(end_and_job, running);
@@ -46,6 +59,7 @@ impl Occupancy {
         let shares = self.running.remove(&end_and_job).map(|running| running.shares).unwrap_or_default();
         for share in &shares {
             self.free[share.node] += share.held;
+            self.jobs[share.node] -= 1;
             self.update(share.node);
         }
         shares
@@ -61,6 +75,7 @@ impl Occupancy {
     }
 
     fn update(&mut self, node: usize) {
+        self.version += 1;
         self.open.set(node, self.free[node].cpus > 0 && self.up.contains(node));
     }
 }

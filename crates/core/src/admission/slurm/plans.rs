@@ -3,6 +3,7 @@
 use super::occupancy::Occupancy;
 use super::placement::Placement;
 use super::resources::{NodeSet, Resources, Share};
+use super::rough_plans::RoughPlans;
 use super::shape::Shape;
 use super::site::Site;
 use crate::time::{NEVER, Nanos, SECOND};
@@ -26,45 +27,79 @@ pub struct Plans<'a> {
     /// By node: when its first plan starts.
     pub promised_from: Vec<Nanos>,
     outlook: Outlook,
+    rough: RoughPlans,
 }
 
 impl<'a> Plans<'a> {
     pub fn new(site: &'a Site) -> Self {
-        let (count, (starts, ends, nodes)) = (site.nodes.len(), Default::default());
+        let (count, (starts, ends, nodes, rough)) = (site.nodes.len(), Default::default());
         let outlook = Outlook {
             nodes: vec![Prospect::default(); count],
             usable: NodeSet::with_capacity(count),
             search: 0,
             room: 0,
+            steps: 0,
         };
-        Self { site, starts, ends, nodes, promised_from: vec![NEVER; count], outlook }
+        Self { site, starts, ends, nodes, promised_from: vec![NEVER; count], outlook, rough }
     }
 
     pub fn clear(&mut self) {
         self.nodes.drain(..).for_each(|node| self.promised_from[node] = NEVER);
+        self.outlook.steps = 0;
+        self.rough.clear();
         self.starts.clear();
         self.ends.clear();
     }
 
-    pub fn len(&self) -> usize {
-        self.starts.len()
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
     }
 
-    pub fn add(&mut self, start: Nanos, length: Nanos, shares: &[Share]) {
-        let resolution = self.site.passes.backfill.resolution;
-        let end = start.saturating_add(length).checked_next_multiple_of(resolution).unwrap_or(NEVER);
-        let (start, nodes) = (start - start % resolution, [self.nodes.len(), self.nodes.len() + shares.len()]);
-        for share in shares {
-            self.nodes.push(share.node);
-            self.promised_from[share.node] = self.promised_from[share.node].min(start);
+    /// Whether the searches have taken so long that further plans are rough.
+    pub fn are_rough(&self) -> bool {
+        self.outlook.steps > self.site.passes.backfill.exact_steps
+    }
+
+    /// Plans a job that cannot start `now` and would take `count` nodes of an empty machine. Returns whether that brings
+    /// the first plan of an open node forward, or `None` if there is no start within the window.
+    pub fn add(
+        &mut self,
+        shape: &Shape,
+        count: usize,
+        length: Nanos,
+        now: Nanos,
+        occupancy: &Occupancy,
+        placement: &mut Placement,
+    ) -> Option<bool> {
+        let settings = &self.site.passes.backfill;
+        let (period, first) = ([now, now.saturating_add(settings.window).min(NEVER - 1)], self.nodes.len());
+        let is_rough = self.are_rough();
+        let start = if is_rough {
+            let start = self.rough.take(&shape.allowed, count, period, occupancy, &self.promised_from)?;
+            self.nodes.extend(&self.rough.first_taken);
+            start
+        } else {
+            let (start, shares) = self.earliest(shape, length, period, occupancy, placement)?;
+            self.nodes.extend(shares.iter().map(|share| share.node));
+            start
+        };
+        let end = start.saturating_add(length).checked_next_multiple_of(settings.resolution).unwrap_or(NEVER);
+        let (start, nodes) = (start - start % settings.resolution, [first, self.nodes.len()]);
+        let (mut narrows, mut first_plans) = (false, 0);
+        for &node in &self.nodes[first..] {
+            narrows |= occupancy.open.contains(node) && self.promised_from[node] > start;
+            first_plans += usize::from(self.promised_from[node] == NEVER);
+            self.promised_from[node] = self.promised_from[node].min(start);
         }
-        for (edges, time) in [(&mut self.starts, start), (&mut self.ends, end)] {
+        self.rough.give_back(&shape.allowed, end, if is_rough { count } else { first_plans });
+        for (edges, time) in [(&mut self.starts, start), (&mut self.ends, end)].into_iter().filter(|_| !is_rough) {
             edges.insert(edges.partition_point(|edge| edge.time <= time), Edge { time, nodes });
         }
+        Some(narrows)
     }
 
     /// The earliest start up to `latest`, and the nodes, of a job that cannot start `now`.
-    pub fn earliest(
+    fn earliest(
         &mut self,
         shape: &Shape,
         length: Nanos,
@@ -127,6 +162,7 @@ struct Outlook {
     usable: NodeSet,
     room: u64,
     search: u64,
+    steps: u64,
 }
 
 impl Outlook {
@@ -154,10 +190,11 @@ impl Search<'_> {
 
     #[inline]
     fn change(&mut self, node: usize, change: impl FnOnce(&mut Prospect)) {
+        self.outlook.steps += 1;
         if !self.may_use(node) {
             return;
         }
-        let Outlook { nodes, usable, room, search } = self.outlook;
+        let Outlook { nodes, usable, room, search, .. } = self.outlook;
         let prospect = &mut nodes[node];
         if prospect.search != *search {
             *prospect = Prospect { search: *search, free: self.occupancy.free[node], plans: 0, room: 0 };

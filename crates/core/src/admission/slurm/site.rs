@@ -143,6 +143,8 @@ pub struct Backfill {
     pub max_starts: usize,
     pub max_plans_by_partition: usize,
     pub max_plans_by_array: usize,
+    /// The emulator's own: when a pass has looked at nodes this often, its further plans are rough.
+    pub exact_steps: u64,
 }
 
 impl Default for Backfill {
@@ -160,6 +162,7 @@ impl Default for Backfill {
             max_starts: usize::MAX,
             max_plans_by_partition: usize::MAX,
             max_plans_by_array: 20,
+            exact_steps: u64::MAX,
         }
     }
 }

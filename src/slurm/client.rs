@@ -13,7 +13,7 @@ const USUAL_ARRAY_SIZE: usize = 1001;
 pub type ClusterName = Option<String>;
 
 /// Standard output, and standard error on one line.
-fn output(command: &mut Command) -> Result<(String, String)> {
+pub fn output(command: &mut Command) -> Result<(String, String)> {
     let name = command.get_program().to_string_lossy().into_owned();
     let output = command.stdin(Stdio::null()).output().at(format_args!("cannot run {name}"))?;
     let complaint = String::from_utf8_lossy(&output.stderr).trim().replace('\n', "; ");
@@ -24,13 +24,21 @@ fn output(command: &mut Command) -> Result<(String, String)> {
 }
 
 /// A command that the user's defaults neither narrow nor send elsewhere.
-fn query(program: &str, cluster: &ClusterName) -> Command {
+pub fn query(program: &str, cluster: &ClusterName) -> Command {
     let mut command = Command::new(program);
-    for (variable, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SQUEUE_")) {
+    let is_default = |name: &[u8]| {
+        [&b"SQUEUE_"[..], b"SACCT_", b"SCONTROL_", b"SLURM_TIME_FORMAT"].iter().any(|start| name.starts_with(start))
+    };
+    for (variable, _) in env::vars_os().filter(|(name, _)| is_default(name.as_encoded_bytes())) {
         command.env_remove(variable);
     }
     command.env_remove("SLURM_CLUSTERS").args(cluster.iter().map(|name| format!("--clusters={name}")));
     command
+}
+
+/// What a command prints about this machine's cluster, with its times in UTC.
+pub fn ask(program: &str, arguments: &[&str]) -> Result<String> {
+    Ok(output(query(program, &None).env("TZ", "UTC").args(arguments))?.0)
 }
 
 /// The state and the reason of each unfinished job that passes `filters`, in hidden partitions too.

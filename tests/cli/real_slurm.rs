@@ -1,0 +1,76 @@
+//! Beside a real Slurm, which `scripts/real-slurm` starts. That needs root.
+
+use std::process::Command;
+
+use crate::support::{Scratch, number};
+
+const SITE: &str = "SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU_Memory\nDefMemPerCPU=100
+PriorityWeightFairshare=10000\nPriorityWeightAge=1000\nAccountingStorageEnforce=limits,qos
+NodeName=c[1-2] CPUs=4 RealMemory=4000\nNodeName=g1 CPUs=4 RealMemory=4000 Gres=gpu:2 Feature=fast Weight=5
+PartitionName=general Nodes=ALL Default=YES\nPartitionName=graphics Nodes=g1 PriorityTier=2\n";
+const ACCOUNTS: &str = "add qos single MaxJobsPerUser=1\nadd account physics\nadd account biology
+add user u1,u2 Account=physics QOS=normal,single DefaultQOS=normal\nadd user u3 Account=biology\n";
+
+/// Runs a shell script in the scratch folder, when the jobs of its `jobs.csv` have ended.
+pub fn beside_slurm(scratch: &Scratch, flags: &[&str], script: &str) {
+    let program = std::path::Path::new(env!("CARGO_BIN_EXE_turnaround"));
+    let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/real-slurm"))
+        .args(flags)
+        .args([".", "bash", "-euxc", script])
+        .env("PATH", format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap()))
+        .current_dir(scratch.path(""))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// Events are at least five minutes apart, so that no delay of the real one changes their order.
+#[test]
+#[ignore = "needs a real Slurm"]
+fn a_short_schedule_is_exported_and_reproduced() {
+    // In minutes: the arrival, the run time and the cancellation.
+    let jobs = [
+        (0, 60, None, "u1", "-N 2 -n 8 -t 90 -J 'secret|name'"),
+        (5, 20, None, "u1", "-N 3 -n 12 -t 30"),
+        // It is too long for the gap before the second job, and the next is not.
+        (10, 15, None, "u1", "-N 1 -c 1 -t 200"),
+        (15, 10, None, "u2", "-N 1 -c 1 -t 30 --mem=3500 -C fast|fast"),
+        // It waits for memory, and the next two for each other's GPUs.
+        (20, 10, None, "u2", "-N 1 -c 1 -t 30 --mem=1000"),
+        (110, 15, None, "u3", "-p graphics --gres=gpu:2 -t 30"),
+        (115, 10, None, "u3", "-p graphics --gres=gpu:1 -t 30"),
+        (145, 12, None, "u2", "-q single --array=1-3 -t 30"),
+        (150, 10, Some(165), "u3", "-N 3 -n 12 -t 30 --hold"),
+        (195, 40, None, "u1", "-N 3 -n 12 -t 60"),
+        // Fair share turns their order round.
+        (200, 10, None, "u1", "-N 3 -n 12 -t 30"),
+        (205, 10, None, "u3", "-N 3 -n 12 -t 30"),
+    ];
+    let row = |(arrival, run, cancel, user, flags): (u32, u32, Option<u32>, &str, &str)| {
+        format!(
+            "{},{},{},{user},\"{flags}\"\n",
+            60 * arrival,
+            60 * run,
+            cancel.map_or(String::new(), |at| (60 * at).to_string())
+        )
+    };
+    let scratch = Scratch::new();
+    scratch.write("site.conf", SITE).write("accounts.txt", ACCOUNTS);
+    scratch.write("jobs.csv", format!("arrival_s,run_s,cancel_s,user,flags\n{}", jobs.map(row).concat()));
+    let script = "turnaround slurm export -o plain; turnaround slurm export -o anonymous --anonymise";
+    beside_slurm(&scratch, &["--speed=200"], script);
+
+    let [plain, anonymous] =
+        ["plain", "anonymous"].map(|folder| scratch.json(&format!("batch {folder} --policy slurm")));
+    let fidelity = &plain["fidelity"];
+    assert!(fidelity["jobs"] == 13 && number(&fidelity["recorded_mean_wait_s"]) > 900.0, "{fidelity}");
+    assert!(number(&fidelity["mean_start_error_s"]) < 60.0, "{fidelity}\n{}", scratch.read("plain/jobs.sacct"));
+    assert_eq!((&plain["policies"], &plain["not_modelled"]), (&anonymous["policies"], &serde_json::json!([])));
+    for file in ["jobs.sacct", "slurm.conf", "accounts.sacctmgr", "qos.sacctmgr"] {
+        let text = scratch.read(&format!("anonymous/{file}"));
+        assert!(
+            ["secret", "physics", "u1", "single", "graphics", "lab", "sleep"].iter().all(|name| !text.contains(name)),
+            "{text}"
+        );
+    }
+}
