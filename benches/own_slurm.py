@@ -78,8 +78,12 @@ def speed(scratch: Path) -> Figures:
     short, long = (product("batch", scratch / str(days), *ALONE).seconds for days in (91, 910))
     longest_queue = record_replay(scratch / "365")
     year = product("batch", scratch / "365", *ALONE, threads=0)
+    write_large_site(scratch / "small", 910, seed=1, part=10)
+    rough, exact = (ask("batch", scratch / "small", *ALONE, *flags) for flags in ([], ["--exact-backfill"]))
     return {
         "slurm": {
+            "mean wait with rough plans, of that without": rough["policies"][0]["mean_wait_s"]
+            / exact["policies"][0]["mean_wait_s"],
             "KTH, times as long as easy": times["slurm"] / times["easy"],
             "ten times the jobs, times as long": long / short,
             "a year of 5,000 nodes, longest queue": longest_queue,

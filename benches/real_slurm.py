@@ -122,8 +122,11 @@ def start_cluster(nodes: list[str], speed: float) -> None:
 
 
 def submit(jobs: list[dict[str, str]], speed: float) -> None:
-    events = [(float(job[key]), key, row) for row, job in enumerate(jobs) for key in ("arrival_s", "cancel_s") if job.get(key)]
-    began, ids = time.monotonic(), {}
+    events = [
+        (float(job[key]), key, row) for row, job in enumerate(jobs) for key in ("arrival_s", "cancel_s") if job.get(key)
+    ]
+    ids: dict[int, str] = {}
+    began = time.monotonic()
     for moment, key, row in sorted(events):
         time.sleep(max(0, began + moment / speed - time.monotonic()))
         if key == "cancel_s":
@@ -141,7 +144,9 @@ def wait_for_the_end() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("scripts/real-slurm", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        "scripts/real-slurm", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--speed", type=float, default=600, help="of the controller's clock (default: 600)")
     parser.add_argument("--at-once", action="store_true", help="run the command when the last job has been submitted")
     parser.add_argument("folder", type=Path)

@@ -89,14 +89,17 @@ LARGE_KINDS = [
 ]
 
 
-def write_large_site(folder: Path, days: float, seed: int) -> None:
+def write_large_site(folder: Path, days: float, seed: int, part: int = 1) -> None:
     """As `slurm export` would, but without starts: 5,000 nodes, 500 users, and 3,000 jobs on an average day.
 
     The machine is about 90% full. For 25 days in each 91, jobs come at 2.3 times the usual rate.
+    With `part`, there are that many times fewer nodes and jobs.
     """
     draw = random.Random(seed)
     folder.mkdir(parents=True)
-    (folder / "slurm.conf").write_text(LARGE_SITE)
+    (folder / "slurm.conf").write_text(
+        LARGE_SITE.replace("4800]", f"{4800 // part}]").replace("200]", f"{200 // part}]")
+    )
     with (folder / "jobs.sacct").open("w") as file:
         file.write("JobID|JobName|User|Account|Partition|Submit|ElapsedRaw|TimelimitRaw|AllocTRES\n")
         now, number = 0.0, 0
@@ -109,7 +112,16 @@ def write_large_site(folder: Path, days: float, seed: int) -> None:
             for _ in range(burst := draw.choice([1, 1, 1, 2, 5, 20])):
                 now, number = now + 1, number + 1
                 run = min(1 + round(usual * draw.lognormvariate(0, 0.7)), 60 * minutes)
-                cells = [number, f"p{user}", f"u{user}", f"a{user % 50}", partition, 1_700_000_000 + round(now), run, minutes]
+                cells = [
+                    number,
+                    f"p{user}",
+                    f"u{user}",
+                    f"a{user % 50}",
+                    partition,
+                    1_700_000_000 + round(now),
+                    run,
+                    minutes,
+                ]
                 file.write(f"{'|'.join(map(str, cells))}|cpu={cpus},node={-(-cpus // 64)}{gpus}\n")
-            rate = 2200 * (2.3 if 30 <= now / DAY % 91 < 55 else 1)
+            rate = 2200 / part * (2.3 if 30 <= now / DAY % 91 < 55 else 1)
             now += draw.expovariate(rate / DAY / burst)

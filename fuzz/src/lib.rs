@@ -11,12 +11,16 @@ mod interrupt;
 mod printable;
 #[path = "../../src/saved/mod.rs"]
 mod saved;
+#[path = "../../src/site/mod.rs"]
+mod site;
 #[path = "../../src/trace/mod.rs"]
 mod trace;
 
 use clap::ValueEnum;
 use saved::mlfq_table;
 use trace::{ReadOptions, Trace};
+use turnaround_core::admission::slurm::{Moving, Request, Rules, Submission};
+use turnaround_core::engine::slurm::{SlurmEmulator, SlurmJob};
 use turnaround_core::forecast::{Distribution, Forecaster, Guard};
 use turnaround_core::{options, policy, time};
 
@@ -89,4 +93,23 @@ pub fn settings(data: &[u8]) {
         time::parse(&text),
     );
     _ = (trace::command_line::CommandLine::parse(&text), trace::commands::reader::read_from("input", data));
+}
+
+/// A configuration that reads must also run a job. The same text is tried as each listing.
+pub fn slurm_conf(data: &[u8]) {
+    let (path, text) = (std::path::Path::new("/nonexistent/input"), String::from_utf8_lossy(data));
+    let listing = Some(site::config::Text { path: path.to_owned(), text: text.to_string() });
+    _ = site::Config { accounts: listing.clone(), ..Default::default() }.describe();
+    _ = site::Config { qos: listing, ..Default::default() }.describe();
+    _ = site::Downtime::read_all(path, &text);
+    let Ok(conf) = site::syntax::Conf::parse(path, &text) else { return };
+    let Ok(description) = site::Config { conf, ..Default::default() }.describe() else { return };
+    let rules = Rules::new(&description.site, &[Request { cpus: 3, ..Request::default() }], Moving::Any);
+    let Ok(class) = rules.classes[0] else { return };
+    let job = |serial| SlurmJob {
+        submission: Submission { class, serial, eligible: 1 },
+        run: time::HOUR,
+        cancelled: time::NEVER,
+    };
+    SlurmEmulator::new(&rules, &[]).run((0..9).map(job), |_, _| false);
 }

@@ -10,9 +10,10 @@ use crate::site::values::is_unset;
 
 /// Fields are set apart by this, which no name holds.
 const SEPARATOR: char = '\x1f';
-/// Those that this version of Slurm lacks are left out. The last is never blank, and holds no newline.
-const JOB_FIELDS: &str = "JobID,JobName,User,Account,QOS,Partition,Submit,Eligible,Start,End,Elapsed,Suspended,Timelimit,\
-    ReqCPUS,AllocCPUS,ReqNodes,NNodes,ReqMem,ReqTRES,AllocTRES,Constraints,Reservation,Licenses,NodeList,SubmitLine,State";
+/// Those that this version of Slurm lacks are left out. The last is never blank, and holds no newline. Those that
+/// may hold `|` stand between figures, which show where they end.
+const JOB_FIELDS: &str = "JobID,JobName,User,Account,QOS,Partition,Submit,Eligible,Start,End,Elapsed,Suspended,Constraints,\
+    Timelimit,Licenses,ReqCPUS,AllocCPUS,ReqNodes,NNodes,ReqMem,ReqTRES,AllocTRES,Reservation,NodeList,SubmitLine,State";
 
 /// The `Key=value` words of one of `scontrol -o show`'s lines. Free text follows the keys that matter, so the first of
 /// a name counts.
@@ -97,7 +98,7 @@ impl Records {
             [format!("--format={}", Vec::from_iter(fields).join(",")), format!("--delimiter={SEPARATOR}")];
         let text = ask("sacct", &[&["-a", "-X", "-D", "-P", &format, &separator], filters].concat())?;
         let mut records = Self::parse(&text, SEPARATOR);
-        // Then only a constraint holds `|`, so a reader can tell where each cell ends.
+        // The names that follow it could be a part of it.
         records.edit("JobName", |name| name.replace('|', "/"));
         records.edit("SubmitLine", |line| crate::trace::SubmitLine::parse(line).to_string());
         Ok(records)

@@ -65,7 +65,8 @@ fn a_short_schedule_is_exported_and_reproduced() {
     let fidelity = &plain["fidelity"];
     assert!(fidelity["jobs"] == 13 && number(&fidelity["recorded_mean_wait_s"]) > 900.0, "{fidelity}");
     assert!(number(&fidelity["mean_start_error_s"]) < 60.0, "{fidelity}\n{}", scratch.read("plain/jobs.sacct"));
-    assert_eq!((&plain["policies"], &plain["not_modelled"]), (&anonymous["policies"], &serde_json::json!([])));
+    assert_eq!(plain["not_modelled"], serde_json::json!([]));
+    assert_eq!(plain["policies"], anonymous["policies"]);
     for file in ["jobs.sacct", "slurm.conf", "accounts.sacctmgr", "qos.sacctmgr"] {
         let text = scratch.read(&format!("anonymous/{file}"));
         assert!(

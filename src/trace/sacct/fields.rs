@@ -1,6 +1,6 @@
 //! What `sacct` may print in each field.
 
-pub const RECORD: &str = "TZ=UTC sacct -a -X -D -P -S 2026-01-01 -o JobID,JobName,User,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,AllocCPUS,NNodes,ReqMem,State";
+pub const RECORD: &str = "TZ=UTC sacct -a -X -D -P -S 2026-01-01 -o JobID,JobName,User,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,AllocCPUS,NNodes,AllocTRES,ReqMem,State";
 /// What stands in place of a time or a limit that there is not.
 const ABSENT: [&str; 4] = ["", "Unknown", "None", "INVALID"];
 const NO_LIMIT: [&str; 5] = ["UNLIMITED", "Partition_Limit", "Partition+", "INFINITE", "-1"];

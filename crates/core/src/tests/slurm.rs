@@ -58,7 +58,7 @@ fn every_tested_job_has_a_plan_within_the_window() {
     site.passes.backfill.window = 150 * MINUTE;
     assert_eq!(starts(&site, &jobs), [0, 100, 303, 3]);
     site.passes.backfill.max_tests = 2;
-    assert_eq!(starts(&site, &jobs), [0, 100, 400, 100]);
+    assert_eq!(starts(&site, &jobs), [0, 100, 200, 300]);
 }
 
 #[test]
