@@ -106,10 +106,6 @@ pub fn slurm_conf(data: &[u8]) {
     let Ok(description) = site::Config { conf, ..Default::default() }.describe() else { return };
     let rules = Rules::new(&description.site, &[Request { cpus: 3, ..Request::default() }], Moving::Any);
     let Ok(class) = rules.classes[0] else { return };
-    let job = |serial| SlurmJob {
-        submission: Submission { class, serial, eligible: 1 },
-        run: time::HOUR,
-        cancelled: time::NEVER,
-    };
+    let job = |serial| SlurmJob::new(Submission { class, serial, eligible: 1 }, time::HOUR);
     SlurmEmulator::new(&rules, &[]).run((0..9).map(job), |_, _| false);
 }

@@ -6,4 +6,5 @@ mod caveats;
 pub mod explain;
 pub mod predict;
 pub mod slices;
+pub mod starts;
 pub mod streamed;

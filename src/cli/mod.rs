@@ -44,7 +44,7 @@ enum Command {
     Compare(compare::Args),
     Batch(Box<batch::Args>),
     Run(run::Args),
-    Slurm(slurm::Args),
+    Slurm(Box<slurm::Args>),
     Profile(profile::Args),
     Convert(convert::Args),
     Generate(generate::Args),

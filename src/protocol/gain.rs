@@ -41,6 +41,11 @@ impl Gain {
         best.map(|(fixed, _)| Self::between(scorer, learned, fixed)).transpose()
     }
 
+    /// Says that its opponent is `slurm`.
+    pub fn against_own_slurm(self) -> Self {
+        Self { opponent_is: Some("the cluster as it is"), ..self }
+    }
+
     pub fn between<S: Scorer>(scorer: &S, ours: &Replay<S::Detail>, theirs: &Replay<S::Detail>) -> Result<Self> {
         let ratio = scorer.cost(ours) / scorer.cost(theirs);
         let halves = scorer.ratios_on_halves([ours, theirs]).transpose()?;

@@ -1,6 +1,7 @@
 //! A model, or a user's own forecasts, made ready for one trace.
 
 use turnaround_core::engine::Job;
+use turnaround_core::forecast::memory::Memory;
 use turnaround_core::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles, TraceForecaster};
 
 use crate::trace::{External, Trace};
@@ -102,6 +103,17 @@ impl Predictor {
         for job in jobs {
             by_row[job.known.row as usize] = Some(Forecast::Mixture(forecaster.submit_and_forecast(job.known)));
         }
+        by_row.into()
+    }
+
+    /// For jobs that it has learned from: what it would have said of each on its arrival, with these weights.
+    pub fn forecasts_as_of_then(&self, trace: &Trace, jobs: &[Job]) -> ByRow {
+        let Source::Network(forecaster) = &self.source else { return self.forecasts(trace, jobs) };
+        let (blank, mut by_row) =
+            (Model { memory: Memory::default(), ..forecaster.model().clone() }, vec![None; trace.rows()]);
+        replay_unqueued(Forecaster::new(blank), trace, jobs, |index, forecast| {
+            by_row[jobs[index].known.row as usize] = Some(Forecast::Mixture(forecast));
+        });
         by_row.into()
     }
 

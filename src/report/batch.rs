@@ -268,6 +268,7 @@ pub fn text(comparison: &BatchComparison, experiment: &BatchExperiment) -> Strin
     // A what-if study has its verdict in its own section.
     let is_learned = comparison.base.gain.as_ref().is_some_and(|gain| comparison.base.sides(gain)[0].learns);
     blocks.extend(is_learned.then(|| Vec::from_iter(closing).join("\n")));
+    blocks.extend(Some(slurm::recommendation(comparison).join("\n")).filter(|lines| !lines.is_empty()));
     blocks.join("\n\n")
 }
 

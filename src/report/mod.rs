@@ -2,8 +2,10 @@
 
 pub mod ablation;
 pub mod accuracy;
+pub mod adviser;
 pub mod batch;
 pub mod comparison;
+pub mod eta;
 mod format;
 pub mod html;
 pub mod live;

@@ -1,13 +1,14 @@
 //! What `batch` adds for a cluster's own Slurm: the fidelity, what-if studies and over-requests.
 
 use serde_json::{Value, json};
-use turnaround_core::time::readable;
+use turnaround_core::time::{readable, seconds};
 
 use super::format::{count, merged, percent, printable, table};
 use super::verdict;
 use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::losers::{Group, Losers};
 use crate::protocol::batch::scoring::{BatchComparison, SlurmFindings};
+use crate::protocol::batch::slurm::advice::Recommendation;
 use crate::protocol::batch::slurm::fidelity::{Closeness, Fidelity};
 use crate::protocol::batch::slurm::over_requests::Requester;
 use crate::protocol::gain::Gain;
@@ -148,6 +149,47 @@ pub fn studies(comparison: &BatchComparison, experiment: &BatchExperiment) -> Ve
     over_requests(comparison, findings).into_iter().chain(what_ifs).collect()
 }
 
+fn command(best: &Recommendation) -> String {
+    format!("turnaround slurm advise --apply --policy {}", shlex::try_quote(&best.gain.policy).unwrap_or_default())
+}
+
+/// It ends the verdict.
+pub fn recommendation(comparison: &BatchComparison) -> Vec<String> {
+    let Some(best) = comparison.slurm.as_ref().and_then(|findings| findings.recommendation.as_ref()) else {
+        return Vec::new();
+    };
+    let mut lines = Vec::new();
+    if let Some(gain) = best.of_learning.as_ref().filter(|gain| gain.unreliable.is_none()) {
+        lines.push(verdict::verdict(gain, ""));
+        lines.extend(
+            best.share_without_learning.map(|share| format!("So {} of its gain needs no learning.", percent(share))),
+        );
+    }
+    let is_said = comparison
+        .base
+        .gain
+        .as_ref()
+        .is_some_and(|gain| gain.policy == best.gain.policy && comparison.base.sides(gain)[0].learns);
+    lines.extend((!is_said).then(|| verdict::verdict(&best.gain, "")));
+    lines.extend(
+        best.excess_wait
+            .map(|ratio| format!("Under {}, the longest wait is {ratio:.2} times as long as now.", best.gain.policy)),
+    );
+    if best.does_harm() {
+        lines.push("Advice would do harm here, so there is nothing to collect.".to_owned());
+    } else {
+        let lead = if best.gain.unreliable.is_none() { "To collect the gain" } else { "To try it nevertheless" };
+        lines.extend((!best.conf_lines.is_empty()).then(|| format!("{lead}, set in slurm.conf:")));
+        lines.extend(best.conf_lines.iter().map(|line| format!("  {line}")));
+        lines.push(format!(
+            "{} run, as an operator of Slurm:",
+            if best.conf_lines.is_empty() { format!("{lead},") } else { "and".to_owned() }
+        ));
+        lines.push(format!("  {}", command(best)));
+    }
+    lines.iter().map(|line| printable(line)).collect()
+}
+
 /// Keys for the JSON of `batch`.
 pub fn json(comparison: &BatchComparison, experiment: &BatchExperiment) -> Value {
     let Some((findings, site)) = comparison.slurm.as_ref().zip(experiment.cluster.site.as_ref()) else {
@@ -157,7 +199,20 @@ pub fn json(comparison: &BatchComparison, experiment: &BatchExperiment) -> Value
         merged(verdict::json(gain), json!({"groups": Group::all(experiment, comparison.base.sides(gain))}))
     };
     let exact = findings.exact_requests.as_ref().map(|gain| merged(verdict::json(gain), json!({"oracle": true})));
+    let advice = |best: &Recommendation| {
+        json!({
+            "gain": verdict::json(&best.gain),
+            "gain_of_learning": best.of_learning.as_ref().map(verdict::json),
+            "share_without_learning": best.share_without_learning,
+            "site_factor_points": best.rule.points,
+            "soft": best.rule.soft,
+            "full_after_s": seconds(best.rule.full_after),
+            "conf_lines": best.conf_lines,
+            "command": (!best.does_harm()).then(|| command(best)),
+        })
+    };
     json!({
+        "advice": findings.recommendation.as_ref().map(advice),
         "fidelity": findings.fidelity,
         "not_modelled": site.model.not_modelled,
         "other_gains": Value::from_iter(comparison.base.other_gains.iter().map(verdict::json)),

@@ -1,5 +1,6 @@
 //! The files that users keep, other than traces. Every released version of each must go on opening.
 
+pub mod adviser;
 mod container;
 mod elman;
 pub mod forecaster;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use turnaround_core::admission::slurm::accounts::ROOT;
 
-use super::cluster::Records;
+use super::records::Records;
 
 /// The columns that hold names, each with the kind of name.
 const NAMED: [(&str, &str); 13] = [

@@ -1,8 +1,11 @@
 //! Slurm's commands, and what their answers mean.
 
 use std::env;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use turnaround_core::error::{Context, Error, Result, fail};
 
@@ -12,22 +15,67 @@ const USUAL_ARRAY_SIZE: usize = 1001;
 /// `None` is the cluster of this machine. Several names are set apart by commas.
 pub type ClusterName = Option<String>;
 
-/// Standard output, and standard error on one line.
-pub fn output(command: &mut Command) -> Result<(String, String)> {
+/// A daemon that hangs must not hold up its client for ever. A long history may take `sacct` minutes.
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+
+/// Standard output, standard error on one line, and whether the command succeeded.
+fn exchange(command: &mut Command, input: &str) -> Result<(String, String, bool)> {
     let name = command.get_program().to_string_lossy().into_owned();
-    let output = command.stdin(Stdio::null()).output().at(format_args!("cannot run {name}"))?;
-    let complaint = String::from_utf8_lossy(&output.stderr).trim().replace('\n', "; ");
-    if !output.status.success() {
-        fail!("{name} failed: {complaint}");
+    let mut attempt = || {
+        // Unlike pipes, files need no reader while this waits.
+        let [mut given, mut out, mut errors] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+        given.write_all(input.as_bytes()).and_then(|()| given.rewind())?;
+        let mut child = command.stdin(given).stdout(out.try_clone()?).stderr(errors.try_clone()?).spawn()?;
+        let began = Instant::now();
+        let status = loop {
+            match child.try_wait()? {
+                Some(status) => break status,
+                None if began.elapsed() > PATIENCE => {
+                    return child.kill().and(child.wait()).and(Err(io::ErrorKind::TimedOut.into()));
+                }
+                None => std::thread::sleep(
+                    (began.elapsed() / 8).max(Duration::from_millis(1)).min(Duration::from_millis(200)),
+                ),
+            }
+        };
+        let text = |file: &mut File| {
+            let mut bytes = Vec::new();
+            file.rewind()
+                .and_then(|()| file.read_to_end(&mut bytes))
+                .map(|_| String::from_utf8_lossy(&bytes).into_owned())
+        };
+        io::Result::Ok((text(&mut out)?, text(&mut errors)?.trim().replace('\n', "; "), status.success()))
+    };
+    attempt().at(format_args!("cannot run {name}"))
+}
+
+/// Standard output, and standard error on one line.
+fn output(command: &mut Command) -> Result<(String, String)> {
+    match exchange(command, "")? {
+        (answer, complaint, true) => Ok((answer, complaint)),
+        (_, complaint, false) => fail!("{} failed: {complaint}", command.get_program().display()),
     }
-    Ok((String::from_utf8_lossy(&output.stdout).into_owned(), complaint))
+}
+
+/// Gives all the `commands` to one `scontrol`. Returns its first complaint, other than that a job no longer waits.
+pub fn update(commands: &[String]) -> Result<Option<String>> {
+    if commands.is_empty() {
+        return Ok(None);
+    }
+    let (_, complaints, _) = exchange(&mut query("scontrol", &None), &(commands.join("\n") + "\n"))?;
+    let is_too_late =
+        |line: &str| ["no longer pending", "already finished", "Invalid job id"].iter().any(|sign| line.contains(sign));
+    let first = complaints.split("; ").find(|line| !line.is_empty() && !is_too_late(line));
+    Ok(first.map(|line| format!("scontrol refused an update: {}", line.split(" for job").next().unwrap_or(line))))
 }
 
 /// A command that the user's defaults neither narrow nor send elsewhere.
-pub fn query(program: &str, cluster: &ClusterName) -> Command {
+fn query(program: &str, cluster: &ClusterName) -> Command {
     let mut command = Command::new(program);
     let is_default = |name: &[u8]| {
-        [&b"SQUEUE_"[..], b"SACCT_", b"SCONTROL_", b"SLURM_TIME_FORMAT"].iter().any(|start| name.starts_with(start))
+        [&b"SQUEUE_"[..], b"SACCT_", b"SCONTROL_", b"SPRIO_", b"SINFO_", b"SLURM_TIME_FORMAT"]
+            .iter()
+            .any(|start| name.starts_with(start))
     };
     for (variable, _) in env::vars_os().filter(|(name, _)| is_default(name.as_encoded_bytes())) {
         command.env_remove(variable);
@@ -38,7 +86,7 @@ pub fn query(program: &str, cluster: &ClusterName) -> Command {
 
 /// What a command prints about this machine's cluster, with its times in UTC.
 pub fn ask(program: &str, arguments: &[&str]) -> Result<String> {
-    Ok(output(query(program, &None).env("TZ", "UTC").args(arguments))?.0)
+    Ok(output(query(program, &None).env("TZ", "UTC").env("SLURM_BITSTR_LEN", "0").args(arguments))?.0)
 }
 
 /// The state and the reason of each unfinished job that passes `filters`, in hidden partitions too.

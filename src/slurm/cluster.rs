@@ -1,19 +1,21 @@
-//! The files that describe a cluster, as its running daemons have them.
+//! What a cluster's running daemons say of it.
 
 use std::fmt::Write;
 
-use turnaround_core::error::Result;
+use turnaround_core::error::{Context, Error, Result};
+use turnaround_core::time::{Nanos, SECOND};
 
 use super::client::ask;
+use super::records::Records;
+use crate::site::config::{ACCOUNTS_FILE, CONF_FILE, QOS_FILE, Text};
 use crate::site::keys::{GLOBAL, Keys, NODE, PARTITION};
+use crate::site::syntax::Conf;
 use crate::site::values::is_unset;
+use crate::site::{ASSOCIATION_FIELDS, Config};
+use crate::trace::{ReadOptions, Trace, read_from};
 
-/// Fields are set apart by this, which no name holds.
-const SEPARATOR: char = '\x1f';
-/// Those that this version of Slurm lacks are left out. The last is never blank, and holds no newline. Those that
-/// may hold `|` stand between figures, which show where they end.
-const JOB_FIELDS: &str = "JobID,JobName,User,Account,QOS,Partition,Submit,Eligible,Start,End,Elapsed,Suspended,Constraints,\
-    Timelimit,Licenses,ReqCPUS,AllocCPUS,ReqNodes,NNodes,ReqMem,ReqTRES,AllocTRES,Reservation,NodeList,SubmitLine,State";
+/// The controller's clock may be ahead of this machine's.
+pub const FAR_END: &str = "--endtime=now+3650days";
 
 /// The `Key=value` words of one of `scontrol -o show`'s lines. Free text follows the keys that matter, so the first of
 /// a name counts.
@@ -26,19 +28,80 @@ fn affects_waits(keys: &Keys, key: &str) -> bool {
     keys.is_followed(&name) || keys.topic(&name).is_some()
 }
 
-/// The settings that affect waits, with every node in service. The controller knows more than `slurm.conf` does: the
-/// included files, the defaults of its version, and nodes and partitions that were added since.
-pub fn conf() -> Result<String> {
-    let listings = [&["show", "config"][..], &["-a", "-o", "show", "nodes"], &["-a", "-o", "show", "partitions"]];
-    let [config, nodes, partitions] = listings.map(|arguments| ask("scontrol", arguments));
-    Ok(conf_from(&config?, &nodes?, &partitions?))
+/// What `scontrol show config` prints.
+pub struct ControllerConfig(String);
+
+impl ControllerConfig {
+    pub fn read() -> Result<Self> {
+        ask("scontrol", &["show", "config"]).map(Self)
+    }
+
+    /// Without their units.
+    fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.0.lines().filter_map(|line| line.split_once(" = "));
+        pairs.map(|(key, value)| (key.trim(), value.split_whitespace().next().unwrap_or("")))
+    }
+
+    /// Empty if it has none.
+    pub fn value(&self, key: &str) -> &str {
+        self.settings().find(|setting| setting.0 == key).map_or("", |setting| setting.1)
+    }
 }
 
-fn conf_from(config: &str, nodes: &str, partitions: &str) -> String {
+/// By the controller's clock, on which all of its times are.
+pub fn now() -> Result<Nanos> {
+    let report = ask("sdiag", &[])?;
+    let line = report.lines().find(|line| line.starts_with("sdiag output at"));
+    let seconds = line.and_then(|line| line.trim_end().strip_suffix(')')?.rsplit_once('(')?.1.parse::<u64>().ok());
+    seconds
+        .and_then(|seconds| seconds.checked_mul(SECOND))
+        .ok_or_else(|| Error::Failed("sdiag does not tell the time".to_owned()))
+}
+
+/// As a host list.
+pub fn nodes_out_of_service() -> Result<String> {
+    ask("sinfo", &["--all", "--noheader", "--states=down,drain,fail,maint", "--format=%N"])
+}
+
+/// The jobs since a time, or only those that have ended since. `None` if none has ended.
+pub fn history(since: Nanos, only_ended: bool) -> Result<Option<Trace>> {
+    let since = jiff::Timestamp::from_second((since / SECOND) as i64)
+        .at("the controller's time")?
+        .strftime("--starttime=%Y-%m-%dT%H:%M:%S");
+    let filters = [&since.to_string(), FAR_END, "--state=BF,CA,CD,DL,F,NF,OOM,PR,TO"];
+    let records = Records::of_sacct(&filters[..2 + usize::from(only_ended)])?;
+    if !records.has_an_ended_job() {
+        return Ok(None);
+    }
+    let options = ReadOptions { keeps_slurm_details: !only_ended, ..ReadOptions::default() };
+    read_from("sacct", records.text().as_bytes(), &options).map(Some)
+}
+
+/// The listings of the accounts and of the QOS, each with its file's name.
+pub fn listings(cluster: &str) -> [(&'static str, Result<Records>); 2] {
+    let associations = ["assoc", &format!("Clusters={cluster}"), &format!("Format={ASSOCIATION_FIELDS}")];
+    [(ACCOUNTS_FILE, Records::of_sacctmgr(&associations)), (QOS_FILE, Records::of_sacctmgr(&["qos"]))]
+}
+
+/// A listing that cannot be had is left out.
+pub fn config() -> Result<Config> {
+    let controller = ControllerConfig::read()?;
+    let [accounts, qos] = listings(controller.value("ClusterName"))
+        .map(|(name, records)| records.ok().map(|records| Text { path: name.into(), text: records.text() }));
+    Ok(Config { conf: Conf::parse(CONF_FILE.as_ref(), &conf(&controller)?)?, accounts, qos, ..Config::default() })
+}
+
+/// The settings that affect waits, with every node in service. The controller knows more than `slurm.conf` does: the
+/// included files, the defaults of its version, and nodes and partitions that were added since.
+pub fn conf(config: &ControllerConfig) -> Result<String> {
+    let [nodes, partitions] = ["nodes", "partitions"].map(|kind| ask("scontrol", &["-a", "-o", "show", kind]));
+    Ok(conf_from(config, &nodes?, &partitions?))
+}
+
+fn conf_from(config: &ControllerConfig, nodes: &str, partitions: &str) -> String {
     let mut conf = String::new();
-    let settings = config.lines().filter_map(|line| line.split_once(" = "));
-    for (key, value) in settings.map(|(key, value)| (key.trim(), value.split_whitespace().next().unwrap_or(""))) {
-        if !is_unset(value) && (affects_waits(&GLOBAL, key) || ["ClusterName", "PrivateData"].contains(&key)) {
+    for (key, value) in config.settings() {
+        if !is_unset(value) && (affects_waits(&GLOBAL, key) || key == "ClusterName") {
             _ = writeln!(conf, "{key}={value}");
         }
     }
@@ -67,63 +130,6 @@ fn conf_from(config: &str, nodes: &str, partitions: &str) -> String {
     conf
 }
 
-/// Rows of cells under a header. None holds a newline.
-pub struct Records(pub Vec<Vec<String>>);
-
-impl Records {
-    fn parse(text: &str, separator: char) -> Self {
-        let (mut rows, mut record) = (Vec::<Vec<String>>::new(), String::new());
-        for line in text.lines() {
-            record.push_str(line);
-            if record.split(separator).count() >= rows.first().map_or(0, Vec::len) {
-                rows.push(record.split(separator).map(str::to_owned).collect());
-                record.clear();
-            } else {
-                record.push(' ');
-            }
-        }
-        Self(rows)
-    }
-
-    pub fn of_sacctmgr(arguments: &[&str]) -> Result<Self> {
-        Ok(Self::parse(&ask("sacctmgr", &[&["-P", "show"], arguments].concat())?, '|'))
-    }
-
-    /// Every run of the jobs that `filters` choose. Of a job's command line, only the flags that shape it are kept.
-    pub fn of_sacct(filters: &[&str]) -> Result<Self> {
-        let known = ask("sacct", &["--helpformat"])?.to_lowercase();
-        let fields =
-            JOB_FIELDS.split(',').filter(|field| known.split_whitespace().any(|name| field.eq_ignore_ascii_case(name)));
-        let [format, separator] =
-            [format!("--format={}", Vec::from_iter(fields).join(",")), format!("--delimiter={SEPARATOR}")];
-        let text = ask("sacct", &[&["-a", "-X", "-D", "-P", &format, &separator], filters].concat())?;
-        let mut records = Self::parse(&text, SEPARATOR);
-        // The names that follow it could be a part of it.
-        records.edit("JobName", |name| name.replace('|', "/"));
-        records.edit("SubmitLine", |line| crate::trace::SubmitLine::parse(line).to_string());
-        Ok(records)
-    }
-
-    fn column(&self, name: &str) -> Option<usize> {
-        self.0.first()?.iter().position(|heading| heading.replace(' ', "").eq_ignore_ascii_case(name))
-    }
-
-    /// Replaces each filled cell of a column, if there is one of that name.
-    pub fn edit(&mut self, name: &str, mut edit: impl FnMut(&str) -> String) {
-        let Some(column) = self.column(name) else { return };
-        let cells = self.0.iter_mut().skip(1).filter_map(|row| row.get_mut(column));
-        cells.filter(|cell| !cell.is_empty()).for_each(|cell| *cell = edit(cell));
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len().saturating_sub(1)
-    }
-
-    pub fn text(&self) -> String {
-        self.0.iter().map(|row| row.join("|") + "\n").collect()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,6 +142,6 @@ mod tests {
         let partitions = "PartitionName=p AllowGroups=staff Nodes=a,b QoS=N/A State=DRAIN TotalCPUs=12\n";
         let expected = "KillWait=30\nNodeName=a CPUs=8 Weight=2\nNodeName=b CPUs=4 Features=ib State=FUTURE\n\
                         PartitionName=p Nodes=a,b\n";
-        assert_eq!(conf_from(config, nodes, partitions), expected);
+        assert_eq!(conf_from(&ControllerConfig(config.to_owned()), nodes, partitions), expected);
     }
 }

@@ -5,10 +5,11 @@ use std::path::Path;
 use turnaround_core::error::{Context, Result, fail};
 
 use super::anonymous::Pseudonyms;
-use super::cluster::{self, Records};
+use super::cluster::{self, ControllerConfig, FAR_END};
+use super::records::Records;
 use crate::files::write_text;
+use crate::site::EVENT_FIELDS;
 use crate::site::config::{ACCOUNTS_FILE, CONF_FILE, JOBS_FILE, OUTAGES_FILE, QOS_FILE};
-use crate::site::{ASSOCIATION_FIELDS, EVENT_FIELDS};
 
 pub struct Exported {
     pub jobs: usize,
@@ -21,28 +22,23 @@ pub fn export(folder: &Path, since: &str, anonymise: bool) -> Result<Exported> {
     if let Some(name) = names.iter().find(|name| folder.join(name).exists()) {
         fail!("{} would be overwritten; choose a new folder", folder.join(name).display());
     }
-    let (mut conf, mut warnings) = (cluster::conf()?, Vec::new());
-    // The controller's clock may be ahead of this machine's.
-    let (start, end) = (format!("--starttime={since}"), "--endtime=now+3650days");
-    let mut tables = vec![(JOBS_FILE, Records::of_sacct(&[&start, end])?)];
+    let controller = ControllerConfig::read()?;
+    let (mut conf, name, mut warnings) = (cluster::conf(&controller)?, controller.value("ClusterName"), Vec::new());
+    let mut tables = vec![(JOBS_FILE, Records::of_sacct(&[&format!("--starttime={since}"), FAR_END])?)];
     let jobs = tables[0].1.len();
     if jobs == 0 {
         fail!("sacct has no job since {since}; give an earlier time with --since");
     }
-    let value = |key: &str| conf.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("").to_lowercase();
-    let of_cluster = format!("Clusters={}", value("ClusterName="));
-    let [associations, events] = [ASSOCIATION_FIELDS, EVENT_FIELDS].map(|fields| format!("Format={fields}"));
-    for (name, arguments) in [
-        (ACCOUNTS_FILE, &["assoc", &of_cluster, &associations][..]),
-        (QOS_FILE, &["qos"]),
-        (OUTAGES_FILE, &["event", &of_cluster, "Event=Node", &format!("Start={since}"), "End=now+3650days", &events]),
-    ] {
-        match Records::of_sacctmgr(arguments) {
+    let filters = [format!("Clusters={name}"), format!("Start={since}"), format!("Format={EVENT_FIELDS}")];
+    let events =
+        Records::of_sacctmgr(&["event", "Event=Node", "End=now+3650days", &filters[0], &filters[1], &filters[2]]);
+    for (name, listing) in cluster::listings(name).into_iter().chain([(OUTAGES_FILE, events)]) {
+        match listing {
             Ok(records) => tables.extend((records.len() > 0).then_some((name, records))),
             Err(cause) => warnings.push(format!("there is no {name}, because {cause}")),
         }
     }
-    if ["jobs", "users", "usage", "accounts"].iter().any(|hidden| value("PrivateData=").contains(hidden)) {
+    if ["jobs", "users", "usage", "accounts"].iter().any(|hidden| controller.value("PrivateData").contains(hidden)) {
         warnings.push("PrivateData hides the jobs or accounts of others from all but Slurm's operators".to_owned());
     }
     if anonymise {

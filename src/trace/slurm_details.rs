@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use turnaround_core::admission::slurm::Request;
-use turnaround_core::time::Nanos;
+use turnaround_core::job::Declared;
+use turnaround_core::time::{NEVER, Nanos};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SlurmDetails {
@@ -49,4 +50,16 @@ pub struct UnfinishedJob {
     pub start: Option<Nanos>,
     /// Of one that was cancelled while it waited.
     pub end: Option<Nanos>,
+}
+
+/// What a forecaster is told of a job that is not in a trace.
+pub fn declared(request: &Request, name: &str) -> Declared {
+    Declared {
+        program: name.to_owned(),
+        user: request.user.clone(),
+        input_type: request.partition.clone(),
+        requested: request.limit.filter(|&limit| limit != NEVER),
+        width: Some(request.cpus),
+        ..Declared::default()
+    }
 }

@@ -6,7 +6,7 @@ use turnaround_core::error::{Result, misuse};
 use turnaround_core::oracle::TrueBursts;
 
 use super::backfilling::{easy, easy_plus_plus, easy_sorted, neural_easy};
-use super::slurm::{slurm, slurm_clairvoyant};
+use super::slurm::{advised, slurm, slurm_clairvoyant};
 use super::taylor::{taylor, taylor_tuned};
 use crate::catalog::lookup::{Catalog, Row};
 use crate::protocol::batch::scoring::{BatchFit, BatchSpec};
@@ -24,6 +24,8 @@ enum Listed {
 #[rustfmt::skip]
 const POLICIES: &[Row<BatchFit, Listed>] = &[
     Row { names: &["slurm"], listed: ForSites, parse: slurm },
+    Row { names: &["slurm-sorted"], listed: ForSites, parse: |options| advised(options, false) },
+    Row { names: &["slurm-advised"], listed: ForSites, parse: |options| advised(options, true) },
     Row { names: &["fcfs"], listed: ForTraces, parse: |options| easy(options, Requests, Order::NoBackfill) },
     Row { names: &["easy"], listed: ForTraces, parse: |options| easy(options, Requests, Order::Arrival) },
     Row { names: &["easy++", "easy-plus-plus"], listed: ForTraces, parse: easy_plus_plus },
@@ -72,7 +74,11 @@ pub fn lineup(texts: &[String], subject: Subject) -> Result<Lineup<BatchFit>> {
         }
         _ => {}
     }
-    let opponents: &[&str] = if subject == Subject::MadeUpJobs { &["taylor-tuned"] } else { &["easy", "easy-sorted"] };
+    let opponents: &[&str] = match subject {
+        Subject::MadeUpJobs => &["taylor-tuned"],
+        _ if listed.iter().any(|spec| spec.name == "slurm-advised") => &["slurm-sorted", "easy", "easy-sorted"],
+        _ => &["easy", "easy-sorted"],
+    };
     let unlisted = CATALOG.unlisted(&listed, opponents, &[])?;
-    Ok(Lineup { listed, unlisted, against: Vec::new(), headline: &["neural-easy"] })
+    Ok(Lineup { listed, unlisted, against: Vec::new(), headline: &["slurm-advised", "neural-easy"] })
 }

@@ -1,5 +1,7 @@
 //! The commands that talk to a live Slurm.
 
+mod advise;
+mod eta;
 mod export;
 
 use turnaround_core::error::Result;
@@ -15,10 +17,14 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     Export(export::Args),
+    Advise(advise::Args),
+    Eta(Box<eta::Args>),
 }
 
 pub fn run(args: &Args) -> Result<()> {
     match &args.command {
         Command::Export(args) => export::run(args),
+        Command::Advise(args) => advise::run(args),
+        Command::Eta(args) => eta::run(args),
     }
 }

@@ -158,7 +158,7 @@ impl<'a> BatchExperiment<'a> {
 
     pub fn own_slurm(&self, site: &OwnSite) -> Result<&Starts> {
         self.own_slurm
-            .get_or_init(|| self.submissions(site).replay(&site.model, |job| job))
+            .get_or_init(|| self.submissions(site).replay(&site.model, None, |job| job))
             .as_ref()
             .map_err(Error::clone)
     }

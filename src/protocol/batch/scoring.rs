@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use turnaround_core::admission::slurm::advice::Policy;
 use turnaround_core::admission::{Easy, Order, Requests, Taylor};
 use turnaround_core::error::Result;
 use turnaround_core::time::{Nanos, SECOND, seconds};
@@ -9,6 +10,7 @@ use turnaround_core::time::{Nanos, SECOND, seconds};
 use super::cluster::{Cluster, TOO_LARGE};
 use super::experiment::BatchExperiment;
 use super::figures::{Figures, outcome_and_figures, recorded};
+use super::slurm::advice::Recommendation;
 use super::slurm::causes;
 use super::slurm::fidelity::Fidelity;
 use super::slurm::over_requests::OverRequests;
@@ -52,6 +54,7 @@ pub struct Schedule {
 pub enum OnSlurm {
     AsItIs,
     WhatIf,
+    Advised(Policy),
     ExactRequests,
 }
 
@@ -73,6 +76,7 @@ pub struct SlurmFindings {
     pub what_ifs: Vec<Gain>,
     pub over_requests: Option<OverRequests>,
     pub exact_requests: Option<Gain>,
+    pub recommendation: Option<Recommendation>,
 }
 
 impl BatchComparison {
@@ -89,20 +93,31 @@ impl SlurmFindings {
         let of_kind = |kind| base.replays.iter().filter(move |replay| replay.detail.schedule.on_slurm == Some(kind));
         experiment.own_slurm(site)?;
         let own = of_kind(OnSlurm::AsItIs).next().expect("`slurm` is in every lineup for a site");
-        let against_own = |replay: &BatchReplay| {
-            Ok(Gain { opponent_is: Some("the cluster as it is"), ..Gain::between(experiment, replay, own)? })
-        };
+        let against_own = |replay: &BatchReplay| Gain::between(experiment, replay, own).map(Gain::against_own_slurm);
+        let recommendation = Recommendation::new(experiment, site, own, base.all())?;
         let what_ifs = of_kind(OnSlurm::WhatIf).map(against_own).collect::<Result<Vec<_>>>()?;
         let exact_requests = of_kind(OnSlurm::ExactRequests).next().map(against_own).transpose()?;
         let learned = base.gain.as_ref().map(|gain| against_own(base.sides(gain)[0])).transpose()?;
-        let against_best = std::mem::replace(&mut base.gain, learned.or(what_ifs.first().cloned()));
-        base.other_gains.extend(against_best.filter(|gain| gain.against != own.label));
+        let against_best = std::mem::replace(
+            &mut base.gain,
+            learned.or(what_ifs.first().or(recommendation.as_ref().map(|best| &best.gain)).cloned()),
+        );
+        base.other_gains.extend(against_best.filter(|gain| {
+            gain.against != own.label
+                && recommendation.iter().flat_map(|best| &best.of_learning).all(|other| other.against != gain.against)
+        }));
         let trace = &experiment.cluster.trace;
         let fidelity = experiment.recorded_and_emulated_waits().map(|waits| {
             let causes = experiment.distance_from_log().map(|(_, causes)| causes).unwrap_or_default();
             Fidelity::new(trace, site, experiment.submissions(site), &waits, causes)
         });
-        Ok(Self { fidelity, what_ifs, over_requests: OverRequests::of(trace, &experiment.scored.jobs), exact_requests })
+        Ok(Self {
+            fidelity,
+            what_ifs,
+            over_requests: OverRequests::of(trace, &experiment.scored.jobs),
+            exact_requests,
+            recommendation,
+        })
     }
 }
 

@@ -198,6 +198,7 @@ pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figu
             .into_iter()
             .chain(batch::further_verdicts(comparison))
             .chain(losers)
+            .chain(slurm::recommendation(comparison))
             .chain(batch::notes(comparison, experiment))
             .chain(warnings(figures))
             .collect(),

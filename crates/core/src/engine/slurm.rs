@@ -1,13 +1,15 @@
 //! The emulator of a Slurm cluster.
 //!
-//! At one instant, in this order: outages begin and end, jobs end or are cancelled, jobs are submitted, and the
-//! controller makes the passes that are due.
+//! At one instant, in this order: outages begin and end, jobs end or are cancelled, jobs are submitted, the
+//! adviser makes its round, and the controller makes the passes that are due.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::admission::slurm::advice::Advice;
 use crate::admission::slurm::resources::NodeSet;
-use crate::admission::slurm::{Controller, Rules, Submission, Usage};
+use crate::admission::slurm::{Adviser, Controller, Rules, Submission, Usage};
+use crate::job::Arrival;
 use crate::time::{NEVER, Nanos};
 
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +19,15 @@ pub struct SlurmJob {
     pub run: Nanos,
     /// If it still waits then, it leaves.
     pub cancelled: Nanos,
+    pub soft_limit: Option<Nanos>,
+    /// For an adviser that forecasts it.
+    pub known: Option<Arrival>,
+}
+
+impl SlurmJob {
+    pub fn new(submission: Submission, run: Nanos) -> Self {
+        Self { submission, run, cancelled: NEVER, soft_limit: None, known: None }
+    }
 }
 
 /// No job starts on its nodes meanwhile. The controller does not know of it beforehand.
@@ -29,6 +40,8 @@ pub struct Outage {
 
 pub struct SlurmEmulator<'a> {
     pub controller: Controller<'a>,
+    pub adviser: Option<Adviser<'a>>,
+    rules: &'a Rules,
     /// By job, in the order of resuming and submitting; `NEVER` until it starts.
     pub starts: Vec<Nanos>,
     runs: Vec<Nanos>,
@@ -53,7 +66,7 @@ impl<'a> SlurmEmulator<'a> {
         let mut changes = Vec::from_iter(to_come.flat_map(edges));
         changes.sort_by_key(|&(time, ..)| Reverse(time));
         let (starts, runs, departures) = Default::default();
-        Self { controller: Controller::new(rules, usage), starts, runs, departures, changes, now }
+        Self { controller: Controller::new(rules, usage), adviser: None, rules, starts, runs, departures, changes, now }
     }
 
     /// Adds a job that has run since `start`, on `nodes` if those are known.
@@ -73,6 +86,7 @@ impl<'a> SlurmEmulator<'a> {
                 jobs.peek().map(|job| job.submission.eligible),
                 self.departures.peek().map(|departure| departure.0.0),
                 self.changes.last().map(|change| change.0),
+                self.adviser.as_ref().map(Adviser::next_round),
             ];
             let now = events.into_iter().flatten().fold(self.controller.next_pass(), Nanos::min).max(self.now);
             if now == NEVER {
@@ -84,10 +98,24 @@ impl<'a> SlurmEmulator<'a> {
             }
             while let Some(&Reverse((_, job, has_run))) = self.departures.peek().filter(|next| next.0.0 <= now) {
                 self.departures.pop();
-                if has_run { self.controller.finish(job, now) } else { self.controller.cancel(job, now) }
+                if has_run {
+                    self.controller.finish(job, now)
+                } else {
+                    self.controller.cancel(job, now)
+                }
+                match &mut self.adviser {
+                    Some(adviser) if has_run => adviser.finish(job, self.runs[job], now),
+                    Some(adviser) => adviser.stop_waiting(job, now),
+                    None => {}
+                }
             }
             while let Some(job) = jobs.next_if(|job| job.submission.eligible <= now) {
                 self.controller.submit(job.submission, now);
+                self.controller.advise(self.starts.len(), Advice { site_factor: 0, soft_limit: job.soft_limit }, now);
+                if let Some(adviser) = &mut self.adviser {
+                    let cpus = self.rules.shapes[job.submission.class.shape].cpus;
+                    adviser.submit(self.starts.len(), job.submission, cpus, job.known, now);
+                }
                 self.departures.extend((job.cancelled != NEVER).then_some(Reverse((
                     job.cancelled,
                     self.starts.len(),
@@ -96,11 +124,13 @@ impl<'a> SlurmEmulator<'a> {
                 self.starts.push(NEVER);
                 self.runs.push(job.run);
             }
+            self.adviser.iter_mut().for_each(|adviser| adviser.round(&mut self.controller, now));
             if self.controller.next_pass() <= now {
                 self.controller.pass(now, &mut started);
             }
             for job in started.drain(..) {
                 self.starts[job] = now;
+                self.adviser.iter_mut().for_each(|adviser| adviser.stop_waiting(job, now));
                 self.departures.push(Reverse((now.saturating_add(self.runs[job]), job, true)));
             }
             if is_done(self, now) {

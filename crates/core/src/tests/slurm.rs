@@ -32,7 +32,7 @@ pub fn bound(site: &Site, jobs: &[Planned]) -> (Rules, Vec<SlurmJob>) {
     let rules = Rules::new(site, &Vec::from_iter(jobs.iter().map(|job| job.2.clone())), Moving::Unplaced);
     let jobs = (0..).zip(jobs).zip(&rules.classes).filter_map(|((serial, (arrival, run, _)), class)| {
         let submission = Submission { class: (*class).ok()?, serial, eligible: arrival * MINUTE };
-        Some(SlurmJob { submission, run: run * MINUTE, cancelled: NEVER })
+        Some(SlurmJob::new(submission, run * MINUTE))
     });
     let jobs = jobs.collect();
     (rules, jobs)

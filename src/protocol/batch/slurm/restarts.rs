@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 use turnaround_core::admission::slurm::Usage;
-use turnaround_core::engine::slurm::{SlurmEmulator, SlurmJob};
+use turnaround_core::admission::slurm::resources::NodeSet;
+use turnaround_core::engine::slurm::SlurmEmulator;
 use turnaround_core::time::{DAY, NEVER, Nanos};
 
 use super::site::Model;
@@ -11,9 +12,9 @@ use super::submissions::Submitted;
 /// The cluster at one moment, as the log has it.
 pub struct RecordedState {
     pub now: Nanos,
-    usage: Usage,
+    pub usage: Usage,
     /// Indices of the jobs that run or wait, and of the next job to come.
-    pub present: Vec<usize>,
+    present: Vec<usize>,
     pub next: usize,
 }
 
@@ -48,29 +49,33 @@ pub fn states<'a>(
     })
 }
 
+/// A job's index, its start, and its nodes if those are known.
+type RunningJob = (usize, Nanos, Option<NodeSet>);
+
 impl RecordedState {
-    /// An emulator with the running jobs, as `job` gives each by its index. Also their indices, and then those of the
-    /// waiting jobs.
-    pub fn resume<'a>(
-        &self,
-        model: &'a Model,
-        jobs: &[Submitted],
-        mut job: impl FnMut(usize) -> Option<SlurmJob>,
-    ) -> (SlurmEmulator<'a>, [Vec<usize>; 2]) {
-        let mut emulator = SlurmEmulator::at(self.now, &model.rules, &model.outages, self.usage.clone());
+    /// The log does not say how a job's CPUs were spread, so the running jobs that had the fewest nodes come first.
+    pub fn running_and_waiting(&self, model: &Model, jobs: &[Submitted]) -> (Vec<RunningJob>, Vec<usize>) {
         let (mut running, mut waiting) = (Vec::new(), Vec::new());
-        for &index in &self.present {
+        for &index in self.present.iter().filter(|&&index| jobs[index].under(model).is_ok()) {
             match jobs[index].recorded_start.filter(|&start| start < self.now) {
                 Some(start) => {
                     let nodes = jobs[index].detail.and_then(|detail| model.nodes.named(&detail.nodes).ok());
-                    running.extend(job(index).map(|job| (index, job, start, nodes.filter(|nodes| !nodes.is_clear()))));
+                    running.push((index, start, nodes.filter(|nodes| !nodes.is_clear())));
                 }
                 None => waiting.push(index),
             }
         }
-        // The log does not say how a job's CPUs were spread, so those that had least choice go first.
         running.sort_by_cached_key(|(.., nodes)| nodes.as_ref().map_or(usize::MAX, |nodes| nodes.count_ones(..)));
-        running.iter().for_each(|(_, job, start, nodes)| emulator.resume(job, *start, nodes.as_ref()));
+        (running, waiting)
+    }
+
+    /// An emulator with the running jobs. Also their indices, and then those of the waiting jobs.
+    pub fn resume<'a>(&self, model: &'a Model, jobs: &[Submitted]) -> (SlurmEmulator<'a>, [Vec<usize>; 2]) {
+        let mut emulator = SlurmEmulator::at(self.now, &model.rules, &model.outages, self.usage.clone());
+        let (running, waiting) = self.running_and_waiting(model, jobs);
+        for (index, start, nodes) in &running {
+            jobs[*index].under(model).iter().for_each(|job| emulator.resume(job, *start, nodes.as_ref()));
+        }
         (emulator, [running.into_iter().map(|(index, ..)| index).collect(), waiting])
     }
 }
@@ -84,7 +89,7 @@ pub fn daily_waits(model: &Model, jobs: &[Submitted]) -> Vec<[Nanos; 2]> {
     days.dedup();
     let replay = |(state, count): (RecordedState, usize)| {
         let end = state.now.saturating_add(2 * DAY);
-        let (mut emulator, [running, waiting]) = state.resume(model, jobs, |index| jobs[index].under(model).ok());
+        let (mut emulator, [running, waiting]) = state.resume(model, jobs);
         let to_come = (state.next..jobs.len()).take_while(|&index| jobs[index].eligible < end);
         let queued =
             waiting.into_iter().chain(to_come).filter_map(|index| Some((&jobs[index], jobs[index].under(model).ok()?)));

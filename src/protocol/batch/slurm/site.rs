@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use turnaround_core::admission::slurm::resources::NodeSet;
+use turnaround_core::admission::slurm::site::Priority;
 use turnaround_core::admission::slurm::{Class, Moving, Rejection, Request, Rules};
 use turnaround_core::engine::Job;
 use turnaround_core::engine::slurm::Outage;
@@ -14,8 +15,9 @@ use crate::site::{Config, Description, Nodes};
 use crate::trace::Trace;
 
 /// A replay has about as many backfill passes as jobs. They share this many steps of exact planning, which take some
-/// twenty seconds, though each gets at least the other number.
-const EXACT_STEPS: [u64; 2] = [4_000_000_000, 3000];
+/// twenty seconds, though each gets at least a few.
+const EXACT_STEPS: u64 = 4_000_000_000;
+pub const FEW_EXACT_STEPS: u64 = 3000;
 
 /// One configuration, ready for replays.
 pub struct Model {
@@ -57,7 +59,7 @@ impl OwnSite {
     pub fn new(trace: &Trace, config: &Config) -> Result<Self> {
         let (description, mut config) = (config.describe()?, config.clone());
         let requests = requests::of_trace(trace, &description.site);
-        let exact_steps = (EXACT_STEPS[0] / trace.jobs.len() as u64).max(EXACT_STEPS[1]);
+        let exact_steps = (EXACT_STEPS / trace.jobs.len() as u64).max(FEW_EXACT_STEPS);
         let exact_steps = if config.is_exact { u64::MAX } else { exact_steps };
         let mut model = Model::new(description, &requests, Moving::Unplaced, exact_steps);
         let in_log = trace.slurm.iter().flat_map(|details| &details.unmodelled);
@@ -75,6 +77,24 @@ impl OwnSite {
     pub fn under(&self, config: &Config) -> Result<Model> {
         let exact_steps = self.model.rules.site.passes.backfill.exact_steps;
         Ok(Model::new(config.describe()?, &self.requests, Moving::Any, exact_steps).with_outages(config, self.end))
+    }
+
+    /// As the adviser needs it: a site factor counts only in `priority/multifactor`, which without weights keeps the
+    /// order of submission. For the many replays of tuning, fewer plans are exact.
+    pub fn advised(&self, is_for_tuning: bool) -> Result<Model> {
+        let (mut description, own) = (self.config.describe()?, &self.model.rules.site);
+        if !own.priority.is_multifactor {
+            description.site.priority = Priority::default();
+        }
+        let exact_steps = own.passes.backfill.exact_steps.min(if is_for_tuning { FEW_EXACT_STEPS } else { u64::MAX });
+        Ok(Model::new(description, &self.requests, Moving::Unplaced, exact_steps).with_outages(&self.config, self.end))
+    }
+
+    /// With fewer exact plans.
+    pub fn for_many_replays(&self) -> Result<Model> {
+        let exact_steps = if self.config.is_exact { u64::MAX } else { FEW_EXACT_STEPS };
+        Ok(Model::new(self.config.describe()?, &self.requests, Moving::Unplaced, exact_steps)
+            .with_outages(&self.config, self.end))
     }
 
     /// An index into the requests.

@@ -1,14 +1,17 @@
 //! All the jobs that Slurm sees in a replay: the scored ones, the earlier ones, and those that never finished.
 
-use turnaround_core::admission::slurm::{Rejection, Submission};
+use std::borrow::Cow;
+
+use turnaround_core::admission::slurm::{Adviser, Rejection, Submission};
 use turnaround_core::engine::Job;
 use turnaround_core::engine::slurm::{SlurmEmulator, SlurmJob};
 use turnaround_core::error::{Error, Result};
+use turnaround_core::job::{Arrival, Declared};
 use turnaround_core::time::{NEVER, Nanos};
 
 use super::site::{Model, OwnSite};
 use crate::trace::Trace;
-use crate::trace::slurm_details::Detail;
+use crate::trace::slurm_details::{Detail, declared};
 
 pub struct Submitted<'a> {
     /// An index into the site's requests.
@@ -19,16 +22,31 @@ pub struct Submitted<'a> {
     pub cancelled: Nanos,
     /// Its place among the scored jobs.
     pub scored: Option<u32>,
+    /// Of a job of the trace.
+    pub known: Option<Arrival>,
     pub recorded_start: Option<Nanos>,
     pub detail: Option<&'a Detail>,
     serial: u32,
 }
 
 impl Submitted<'_> {
+    pub fn declared<'t>(&self, trace: &'t Trace) -> Cow<'t, Declared> {
+        match (self.known, trace.slurm.as_ref().map(|details| &details.asked[self.request])) {
+            (Some(known), _) => Cow::Borrowed(&trace.declared[known.declared as usize]),
+            (None, asked) => Cow::Owned(asked.map(|asked| declared(&asked.request, &asked.name)).unwrap_or_default()),
+        }
+    }
+
     pub fn under(&self, model: &Model) -> Result<SlurmJob, Rejection> {
         let submission =
             Submission { class: model.rules.classes[self.request]?, serial: self.serial, eligible: self.eligible };
-        Ok(SlurmJob { submission, run: self.run, cancelled: self.cancelled })
+        Ok(SlurmJob {
+            submission,
+            run: self.run,
+            soft_limit: None,
+            cancelled: self.cancelled,
+            known: self.known.filter(|_| self.scored.is_some()),
+        })
     }
 }
 
@@ -69,6 +87,7 @@ impl<'a> Submissions<'a> {
             run: job.run,
             cancelled: NEVER,
             scored,
+            known: Some(job.known),
             recorded_start: trace.recorded_wait(job).map(|wait| eligible.saturating_add(wait)),
             detail: trace.slurm.as_ref().map(|details| &details.rows[job.known.row as usize]),
             serial: 0,
@@ -89,6 +108,7 @@ impl<'a> Submissions<'a> {
             run: job.start.map_or(0, |start| site.end.saturating_sub(start)),
             cancelled: job.end.filter(|_| job.start.is_none()).unwrap_or(site.end),
             scored: None,
+            known: None,
             recorded_start: job.start,
             detail: Some(&job.detail),
             serial: 0,
@@ -107,8 +127,23 @@ impl<'a> Submissions<'a> {
         Self { all, shift, is_as_recorded, scored: scored.len() }
     }
 
+    /// Without outages and unfinished jobs, which may be of a later time than these jobs.
+    pub fn of_scored_alone(trace: &'a Trace, site: &OwnSite, jobs: &[Job]) -> Self {
+        Self::new(trace, site, &[], jobs[0].arrival, jobs, false)
+    }
+
+    /// When the first scored job comes.
+    pub fn handover(&self) -> Nanos {
+        self.all.iter().find(|job| job.scored.is_some()).map_or(0, |job| job.eligible)
+    }
+
     /// `edit` may change each job first. A job that is not scored and cannot run is left out.
-    pub fn replay(&self, model: &Model, edit: impl Fn(SlurmJob) -> SlurmJob) -> Result<Starts> {
+    pub fn replay(
+        &self,
+        model: &Model,
+        adviser: Option<Adviser>,
+        edit: impl Fn(SlurmJob) -> SlurmJob,
+    ) -> Result<Starts> {
         let mut rejected = self.all.iter().filter(|job| job.scored.is_some()).filter_map(|job| job.under(model).err());
         if let Some(first) = rejected.next() {
             let jobs = 1 + rejected.count();
@@ -117,6 +152,7 @@ impl<'a> Submissions<'a> {
         let jobs = || self.all.iter().filter_map(|job| Some((job, job.under(model).ok()?)));
         let outages = if self.is_as_recorded { &model.outages[..] } else { &[] };
         let mut emulator = SlurmEmulator::new(&model.rules, outages);
+        emulator.adviser = adviser;
         emulator.run(jobs().map(|(_, job)| edit(job)), |_, _| false);
         let (is_rough, all_starts) = (emulator.controller.has_planned_roughly(), emulator.starts);
         let (mut starts, mut first, mut last) = (vec![0; self.scored], NEVER, 0);

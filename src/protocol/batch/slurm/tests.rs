@@ -63,7 +63,7 @@ fn priorities_are_those_of_sprio_and_sshare() {
         let site = OwnSite { end: NEVER - 1, ..OwnSite::new(&trace, &files.read().unwrap().unwrap()).unwrap() };
         let jobs = Submissions::new(&trace, &site, &[], trace.jobs[0].arrival, &trace.jobs, true).all;
         let job = |index: usize| jobs[index].under(&site.model).ok();
-        let (mut emulator, indices) = states(&site.model, &jobs, [now]).next().unwrap().resume(&site.model, &jobs, job);
+        let (mut emulator, indices) = states(&site.model, &jobs, [now]).next().unwrap().resume(&site.model, &jobs);
         emulator.run(indices[1].iter().copied().filter_map(job), |_, _| true);
         let priorities = emulator.controller.priorities(now);
         assert_eq!([priorities.len(), sprio.len()], [6, 6]);

@@ -15,8 +15,8 @@ use crate::time::{NEVER, Nanos};
 pub struct BackfillPass<'a> {
     plans: Plans<'a>,
     tested: Vec<Queued>,
-    /// What the last pass began with: the version of the occupancy, and the tested jobs.
-    last: (u64, Vec<usize>),
+    /// What the last pass began with: the version of the occupancy, and the tested jobs with their lengths.
+    last: (u64, Vec<(usize, Nanos)>),
     /// Whether any plan has been rough.
     pub was_rough: bool,
     /// How many jobs were tested, by the kind of group and its number.
@@ -58,7 +58,8 @@ impl<'a> BackfillPass<'a> {
     pub fn run(&mut self, state: &mut State, now: Nanos) -> Prospects {
         let settings = &state.rules.site.passes.backfill;
         self.choose_jobs(state, now);
-        let (occupancy, tested) = (&state.occupancy, self.tested.iter().map(|queued| queued.job));
+        let (occupancy, tested) =
+            (&state.occupancy, self.tested.iter().map(|queued| (queued.job, state.planned_length(queued.job))));
         let is_overdue = occupancy.running.first_key_value().is_some_and(|(&(end, _), _)| end <= now);
         // The plans would be the same, and the gaps before them have only shrunk.
         if self.last.0 == occupancy.version && tested.clone().eq(self.last.1.iter().copied()) && !is_overdue {
@@ -131,9 +132,10 @@ impl<'a> BackfillPass<'a> {
     /// Under the plans so far.
     fn fits_now(&mut self, state: &State, job: usize, now: Nanos) -> bool {
         let (class, (lane, shape)) = (state.class(job), state.lane_and_shape(job));
-        let (end, too_long) = (now.saturating_add(class.limit).min(NEVER - 1), &mut self.too_long[class.shape]);
+        let length = state.planned_length(job);
+        let (end, too_long) = (now.saturating_add(length).min(NEVER - 1), &mut self.too_long[class.shape]);
         if end >= self.longest_gap_end
-            || too_long.0 == self.pass && class.limit >= too_long.1
+            || too_long.0 == self.pass && length >= too_long.1
             || !state.holdings.may_allow(&lane.limits, shape.requested())
         {
             return false;
@@ -147,13 +149,13 @@ impl<'a> BackfillPass<'a> {
                 return true;
             }
         }
-        *too_long = (self.pass, if self.plans.is_empty() { 0 } else { class.limit });
+        *too_long = (self.pass, if self.plans.is_empty() { 0 } else { length });
         false
     }
 
     fn start(&mut self, state: &mut State, job: usize, now: Nanos) -> bool {
         let ((lane, shape), end) =
-            (state.lane_and_shape(job), now.saturating_add(state.class(job).limit).min(NEVER - 1));
+            (state.lane_and_shape(job), now.saturating_add(state.planned_length(job)).min(NEVER - 1));
         let usable =
             state.occupancy.open_among(&shape.allowed).filter(|&(node, _)| self.plans.promised_from[node] > end);
         let shares = state.placement.place(shape, &state.rules.site.nodes, usable);
@@ -174,8 +176,9 @@ impl<'a> BackfillPass<'a> {
             return false;
         }
         self.was_rough |= self.plans.are_rough();
+        let length = state.planned_length(queued.job);
         let (count, State { occupancy, placement, .. }) = (class.holds[NODES] as usize, state);
-        let Some(narrows) = self.plans.add(shape, count, class.limit, now, occupancy, placement) else { return false };
+        let Some(narrows) = self.plans.add(shape, count, length, now, occupancy, placement) else { return false };
         self.plans_by_partition[lane.partition] += 1;
         if narrows {
             self.longest_gap_end = occupancy.open.ones().map(|node| self.plans.promised_from[node]).max().unwrap_or(0);

@@ -1,5 +1,6 @@
 //! Slurm's controller: it hears of submissions and ends, and makes each pass that could start a job.
 
+use super::advice::Advice;
 use super::backfill::{BackfillPass, Prospects};
 use super::fair_share::Usage;
 use super::main_pass::MainPass;
@@ -44,7 +45,7 @@ impl<'a> Controller<'a> {
         let Submission { class, serial, eligible } = submission;
         let own_priority = self.state.rules.own_priority(&class);
         self.state.queue.add(self.state.jobs.len(), Waiting { lane: class.lane, serial, eligible, own_priority });
-        self.state.jobs.push(Record { submission, start: NEVER });
+        self.state.jobs.push(Record { submission, start: NEVER, advice: Advice::default() });
         self.expect_short_pass(self.state.rules.site.passes.batch_delay, now);
     }
 
@@ -52,7 +53,7 @@ impl<'a> Controller<'a> {
     /// job holds nothing.
     pub fn resume(&mut self, submission: Submission, start: Nanos, nodes: Option<&NodeSet>, now: Nanos) {
         let (job, state) = (self.state.jobs.len(), &mut self.state);
-        state.jobs.push(Record { submission, start });
+        state.jobs.push(Record { submission, start, advice: Advice::default() });
         let (_, shape) = state.lane_and_shape(job);
         let spread = |nodes: &NodeSet| shape.spread_over(nodes.count_ones(..) as u32);
         let mut place = |shape: &Shape, nodes: &NodeSet| {
@@ -62,6 +63,23 @@ impl<'a> Controller<'a> {
         let shares = nodes.and_then(|nodes| place(&spread(nodes), nodes).or_else(|| place(shape, nodes)));
         let shares = shares.or_else(|| place(shape, &shape.allowed)).unwrap_or_default();
         state.hold(job, shares, now);
+    }
+
+    /// Of a job that waits. As any update does, it brings on a pass.
+    pub fn advise(&mut self, job: usize, advice: Advice, now: Nanos) {
+        if std::mem::replace(&mut self.state.jobs[job].advice, advice) != advice {
+            let own_priority = self.state.rules.own_priority(self.state.class(job)) + f64::from(advice.site_factor);
+            self.state.queue.set_own_priority(job, own_priority);
+            self.expect_short_pass(self.state.rules.site.passes.batch_delay, now);
+        }
+    }
+
+    pub fn waits_for_nodes(&self, job: usize) -> bool {
+        self.state.waits_for_nodes(job)
+    }
+
+    pub fn is_waiting(&self, job: usize) -> bool {
+        self.state.queue.has(job)
     }
 
     /// Of a job that waits.

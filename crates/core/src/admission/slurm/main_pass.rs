@@ -52,7 +52,7 @@ impl MainPass {
                     state.start(queued.job, shares, now);
                     self.usable.intersect_with(&state.occupancy.open);
                 }
-                None if state.may_reserve(&queued, now) && waits_for_nodes(state, queued.job) => {
+                None if state.may_reserve(&queued, now) && state.waits_for_nodes(queued.job) => {
                     *is_closed = true;
                     self.usable.difference_with(&site.partitions[lane.partition].nodes);
                 }
@@ -63,12 +63,4 @@ impl MainPass {
             }
         }
     }
-}
-
-/// As opposed to waiting for a limit, or for the end of an outage.
-fn waits_for_nodes(state: &State, job: usize) -> bool {
-    let ((lane, shape), up, nodes) = (state.lane_and_shape(job), &state.occupancy.up, &state.rules.site.nodes);
-    let room = |node: usize| u64::from(shape.room(&nodes[node], nodes[node].capacity));
-    state.holdings.allow(&lane.limits, state.class(job).holds)
-        && (up.is_full() || shape.allowed.intersection(up).map(room).sum::<u64>() >= shape.units())
 }

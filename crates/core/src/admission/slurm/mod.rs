@@ -2,9 +2,11 @@
 //!
 //! A [`Site`] and the jobs' [`Request`]s make the [`Rules`]. A [`Controller`] follows them: it keeps the `queue` in
 //! order of `priority` and `fair_share`, and in its `main_pass` and `backfill` pass gives jobs a `placement` within
-//! their `limits`.
+//! their `limits`. An [`Adviser`] gives it `advice` on the waiting jobs.
 
 pub mod accounts;
+pub mod advice;
+mod adviser;
 mod backfill;
 mod constraint;
 mod controller;
@@ -24,6 +26,7 @@ mod shape;
 pub mod site;
 mod state;
 
+pub use adviser::{Adviser, ROUND};
 pub use controller::Controller;
 pub use fair_share::Usage;
 pub use request::{Rejection, Request};

@@ -133,6 +133,17 @@ impl<'a> Queue<'a> {
         Some(waiting)
     }
 
+    pub fn has(&self, job: usize) -> bool {
+        self.jobs.get(job).is_some_and(Option::is_some)
+    }
+
+    pub fn set_own_priority(&mut self, job: usize, own_priority: f64) {
+        if let Some((waiting, stage)) = self.jobs[job] {
+            self.remove(job);
+            self.insert(job, Waiting { own_priority, ..waiting }, stage);
+        }
+    }
+
     fn locate(&self, job: usize, waiting: &Waiting, stage: Stage) -> (usize, usize, Entry) {
         let key = match stage {
             _ if !self.rules.site.priority.is_multifactor => 0.0,

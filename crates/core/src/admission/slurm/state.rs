@@ -1,5 +1,6 @@
 //! All that the controller knows, and what a start or an end changes.
 
+use super::advice::Advice;
 use super::fair_share::{FairShare, Usage};
 use super::limits::Holdings;
 use super::occupancy::{Occupancy, Running};
@@ -24,6 +25,7 @@ pub struct Record {
     pub submission: Submission,
     /// `NEVER` until it starts.
     pub start: Nanos,
+    pub advice: Advice,
 }
 
 pub struct State<'a> {
@@ -64,6 +66,11 @@ impl<'a> State<'a> {
         &self.jobs[job].submission.class
     }
 
+    /// What backfilling takes a waiting job's length to be. Once it runs, its limit counts.
+    pub fn planned_length(&self, job: usize) -> Nanos {
+        self.jobs[job].advice.soft_limit.unwrap_or(self.class(job).limit)
+    }
+
     pub fn lane_and_shape(&self, job: usize) -> (&'a Lane, &'a Shape) {
         let class = self.class(job);
         (&self.rules.lanes[class.lane], &self.rules.shapes[class.shape])
@@ -93,6 +100,14 @@ impl<'a> State<'a> {
 
     pub fn skip_array(&mut self) {
         self.queue.skip_array(&mut self.walk);
+    }
+
+    /// As opposed to waiting for a limit, or for the end of an outage.
+    pub fn waits_for_nodes(&self, job: usize) -> bool {
+        let ((lane, shape), up, nodes) = (self.lane_and_shape(job), &self.occupancy.up, &self.rules.site.nodes);
+        let room = |node: usize| u64::from(shape.room(&nodes[node], nodes[node].capacity));
+        self.holdings.allow(&lane.limits, self.class(job).holds)
+            && (up.is_full() || shape.allowed.intersection(up).map(room).sum::<u64>() >= shape.units())
     }
 
     /// Whether a job that must wait may hold nodes back for itself.

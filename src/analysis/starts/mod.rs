@@ -1,0 +1,6 @@
+//! When waiting jobs will start.
+
+pub mod backtest;
+pub mod calibration;
+pub mod forecasts;
+pub mod situation;
