@@ -8,6 +8,7 @@ import clusters
 import learning
 import maste
 import own_slurm
+import real_advice
 
 SECTIONS = [
     learning.headline,
@@ -19,6 +20,9 @@ SECTIONS = [
     clusters.batch,
     clusters.features,
     own_slurm.fidelity,
+    own_slurm.advice,
+    own_slurm.eta,
+    real_advice.real_advice,
 ]
 
 
@@ -28,7 +32,7 @@ def main() -> None:
     chosen = parser.parse_args().sections
     with tempfile.TemporaryDirectory() as scratch:
         for section in SECTIONS:
-            if section.__name__ in chosen or "all" in chosen:
+            if section.__name__ in chosen or ("all" in chosen and section is not real_advice.real_advice):
                 print(section.__name__, flush=True)
                 section(Path(scratch))
 

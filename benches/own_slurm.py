@@ -3,6 +3,7 @@
 import csv
 import re
 from pathlib import Path
+from statistics import geometric_mean, mean
 from typing import Any
 
 from pages import fill, table
@@ -36,10 +37,10 @@ def conf_of_size(processors: int, scratch: Path) -> Word:
 
 def fidelity(_scratch: Path) -> None:
     def cells(found: Any) -> list[str]:
-        mean = found["recorded_mean_wait_s"]
+        recorded = found["recorded_mean_wait_s"]
         return [
-            f"{found['emulated_mean_wait_s'] / mean - 1:+.0%}".replace("-", "−"),
-            f"{found['mean_start_error_s'] / mean:.2f}",
+            f"{found['emulated_mean_wait_s'] / recorded - 1:+.0%}".replace("-", "−"),
+            f"{found['mean_start_error_s'] / recorded:.2f}",
             f"{found['rank_correlation']:.2f}",
         ]
 
@@ -91,3 +92,44 @@ def speed(scratch: Path) -> Figures:
             "a year of 5,000 nodes, MB": year.megabytes,
         }
     }
+
+
+PROCESSORS = {"KTH": 100, "CTC": 338, "HPC2N": 240}
+MEASURES = ["mean_wait_s", "mean_bounded_slowdown", "max_wait_s"]
+
+
+def advice(scratch: Path) -> None:
+    def shares(name: str) -> dict[str, list[float]]:
+        """Of the figures under `slurm`; the mean of five seeds."""
+        flags = [conf_of_size(PROCESSORS[name], scratch), "--policy=slurm-sorted", "--policy=slurm-advised"]
+        results = [ask("batch", log(name), *flags, f"--seed={seed}") for seed in range(1, 6)]
+        runs = [{row["policy"]: row for row in result["policies"]} for result in results]
+        return {
+            policy: [mean(run[policy][key] / run["slurm"][key] for run in runs) for key in MEASURES]
+            for policy in ("slurm-sorted", "slurm-advised")
+        }
+
+    found = {name: shares(name) for name in PROCESSORS}
+    found["Geometric mean"] = {
+        policy: [geometric_mean(one[policy][place] for one in found.values()) for place in range(len(MEASURES))]
+        for policy in found["KTH"]
+    }
+    rows = [
+        [name, f"`{policy}`", *(f"{share:.2f}" for share in figures)]
+        for name, policies in found.items()
+        for policy, figures in policies.items()
+    ]
+    fill("docs/results.md", "advice", table(["Log", "Policy", "Mean wait", "Bounded slowdown", "Longest wait"], rows))
+
+
+def eta(scratch: Path) -> None:
+    emulated: dict[str, list[Word]] = {
+        f"{name}, emulated": [log(name), conf_of_size(size, scratch), "--emulated"] for name, size in PROCESSORS.items()
+    }
+    rows = []
+    for name, files in {**REAL_RUNS, **emulated}.items():
+        own, *rivals = ask("slurm", "eta", "--backtest", *files)["accuracy"]
+        shares = (f"{own['mean_error_s'] / rival['mean_error_s']:.2f}" for rival in rivals)
+        rows.append([name, f"{own['jobs']:,}", f"{own['mean_error_s'] / 3600:.2f}", *shares, f"{own['coverage']:.0%}"])
+    header = ["Log", "Jobs", "Mean error (h)", "÷ that of requests", "÷ that of recent waits", "In the 80% interval"]
+    fill("docs/results.md", "eta", table(header, rows))

@@ -73,9 +73,10 @@ def prepare(files: Path) -> None:
     socket.sethostname(HOST)
     # Slurm looks up no name on a machine whose only address is 127.0.0.1.
     subprocess.run("ip link set lo up && ip address add 127.0.0.2/8 dev lo", shell=True, check=True)
-    for client in CLIENTS:
-        (files / "bin" / client).write_text(f'#!/bin/sh\nexec {shlex.join(inside(f"/usr/bin/{client}"))} "$@"\n')
-        (files / "bin" / client).chmod(0o755)
+    commands = {client: inside(f"/usr/bin/{client}") for client in CLIENTS} | {"slurmctld": inside("/usr/sbin/slurmctld")}
+    for name, command in commands.items():
+        (files / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+        (files / "bin" / name).chmod(0o755)
 
 
 def configure(files: Path, site: str) -> list[str]:
@@ -149,6 +150,7 @@ def main() -> None:
     )
     parser.add_argument("--speed", type=float, default=600, help="of the controller's clock (default: 600)")
     parser.add_argument("--at-once", action="store_true", help="run the command when the last job has been submitted")
+    parser.add_argument("--beside", metavar="LINE", help="a shell line to run before the first job is submitted")
     parser.add_argument("folder", type=Path)
     parser.add_argument("command", nargs=argparse.REMAINDER)
     arguments = parser.parse_args()
@@ -163,12 +165,14 @@ def main() -> None:
     # Only now has the controller told the database that there are GPUs.
     for command in accounts.read_text().splitlines() if accounts.exists() else []:
         output("sacctmgr", "-i", *shlex.split(command))
+    with_clients = {**os.environ, "PATH": f"{files / 'bin'}:{os.environ['PATH']}"}
+    if arguments.beside:
+        subprocess.run(arguments.beside, shell=True, env=with_clients, check=True)
     if jobs.exists():
         submit(list(csv.DictReader(jobs.read_text().splitlines())), arguments.speed)
     if not arguments.at_once:
         wait_for_the_end()
-    path = f"{files / 'bin'}:{os.environ['PATH']}"
-    raise SystemExit(subprocess.run(arguments.command, env={**os.environ, "PATH": path}).returncode)
+    raise SystemExit(subprocess.run(arguments.command, env=with_clients).returncode)
 
 
 if __name__ == "__main__":

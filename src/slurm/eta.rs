@@ -14,12 +14,13 @@ use super::cluster::{self, ControllerConfig};
 use super::queue::{self, QueuedJob};
 use crate::analysis::starts::backtest::{self, SAMPLES, had_to_wait};
 use crate::analysis::starts::calibration::{Calibration, Interval, of_samples};
-use crate::analysis::starts::forecasts::{LogForecaster, from_limit};
+use crate::analysis::starts::forecasts::LogForecaster;
 use crate::analysis::starts::situation::{HORIZON, Present, Situation};
 use crate::protocol::batch::slurm::restarts::states;
 use crate::protocol::batch::slurm::site::{FEW_EXACT_STEPS, Model, OwnSite};
 use crate::protocol::batch::slurm::submissions::Submissions;
 use crate::site::Downtime;
+use crate::trace::Trace;
 
 const HISTORY: Nanos = 10 * DAY;
 /// The replays of one answer have about this many jobs together, and so have those that calibrate it.
@@ -89,17 +90,17 @@ pub fn estimate(
     let past = log.map_or(Vec::new(), |(trace, site)| {
         Submissions::new(trace, site, &[], trace.jobs[0].arrival, &trace.jobs, true).all
     });
-    let mut forecaster = log.map(|(trace, _)| LogForecaster::new(trace, &past, network));
-    let calibration = forecaster.as_mut().map_or_else(Calibration::default, |forecaster| {
-        let waited = Vec::from_iter(
-            (0..past.len()).filter(|&index| had_to_wait(&past[index]) && past[index].under(&model).is_ok()),
-        );
-        let count = WORK / SAMPLES as usize / (queue.len() + past.len() / 100).max(20);
-        let latest = &waited[waited.len().saturating_sub(count)..];
-        let cases = backtest::cases(&model, &past, latest, forecaster, seed, &ProgressBar::hidden());
-        forecaster.advance(NEVER - 1);
-        backtest::calibration(&cases, 0)
-    });
+    let no_jobs = Trace::default();
+    let mut forecaster = LogForecaster::new(history.as_ref().unwrap_or(&no_jobs), &past, network);
+    let waited =
+        Vec::from_iter((0..past.len()).filter(|&index| had_to_wait(&past[index]) && past[index].under(&model).is_ok()));
+    let count = WORK / SAMPLES as usize / (queue.len() + past.len() / 100).max(20);
+    let latest = &waited[waited.len().saturating_sub(count)..];
+    let calibration = backtest::calibration(
+        &backtest::cases(&model, &past, latest, &mut forecaster, seed, &ProgressBar::hidden()),
+        0,
+    );
+    forecaster.advance(NEVER);
 
     let reason = |index: usize| match (&queue[index], model.rules.classes[first + index]) {
         (job, _) if job.start.is_none() && (job.eligible.is_none() || job.priority == 0) => {
@@ -122,16 +123,10 @@ pub fn estimate(
     let present = order.iter().map(|&(index, class)| {
         let (job, eligible) = (&queue[index], queue[index].eligible.unwrap_or(now));
         let serial = serials.partition_point(|&other| other < (job.submitted, job.number())) as u32;
-        let forecast = forecaster.as_mut().and_then(|forecaster| forecaster.of_other(&job.declared(), eligible));
+        let forecast = forecaster.of_other(&job.declared(), eligible);
         let nodes = model.nodes.named(&job.nodes).ok().filter(|nodes| !nodes.is_clear());
         let submission = Submission { class, serial, eligible };
-        Present {
-            submission,
-            forecast: forecast.unwrap_or_else(|| from_limit(class.limit)),
-            start: job.start,
-            nodes,
-            soft_limit: job.soft_limit,
-        }
+        Present { submission, forecast, start: job.start, nodes, soft_limit: job.soft_limit }
     });
     let site = &model.rules.site;
     let usage = states(&model, &past, [now])

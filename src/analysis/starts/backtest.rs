@@ -10,7 +10,7 @@ use turnaround_core::forecast::Model as Network;
 use turnaround_core::time::{HOUR, Nanos, seconds};
 
 use super::calibration::{Calibration, Interval, LEAST_WAIT, of_samples};
-use super::forecasts::{LogForecaster, from_limit};
+use super::forecasts::LogForecaster;
 use super::situation::{Present, Situation};
 use crate::protocol::batch::cluster::Cluster;
 use crate::protocol::batch::slurm::restarts::{RecordedState, states};
@@ -70,7 +70,7 @@ fn situation<'a>(
     let present =
         all.chain(waiting.into_iter().map(|index| (index, None, None))).filter_map(|(index, start, nodes)| {
             let submission = jobs[index].under(model).ok()?.submission;
-            let forecast = forecaster.of_job(index, now).unwrap_or_else(|| from_limit(submission.class.limit));
+            let forecast = forecaster.of_job(index);
             Some(Present { submission, forecast, start, nodes, soft_limit: None })
         });
     let (present, outages) = (Vec::from_iter(present), known_outages(model, now));

@@ -5,6 +5,8 @@ use turnaround_core::time::{MINUTE, Nanos, from_seconds, seconds};
 
 /// A shorter wait is the time to the scheduler's next pass, and is neither scored nor learned from.
 pub const LEAST_WAIT: Nanos = MINUTE;
+/// A little over 80, since the longest waits are the last to be known.
+const HELD_PERCENT: usize = 83;
 const RECENT_WAITS: usize = 150;
 /// With few waits to go by, the widening leans toward this logarithm, which counts as this many waits.
 const USUAL: (f64, f64) = (0.4, 10.0);
@@ -41,7 +43,8 @@ impl Calibration {
     pub fn widened(&self, [low, median, high]: Interval, now: Nanos) -> Interval {
         let known = &self.0[..self.0.partition_point(|&(start, _)| start < now)];
         let mut misses = Vec::from_iter(known.iter().rev().take(RECENT_WAITS).map(|&(_, miss)| miss));
-        let (count, seen) = (misses.len() as f64, if misses.is_empty() { 0.0 } else { quantile(&mut misses, 80) });
+        let (count, seen) =
+            (misses.len() as f64, if misses.is_empty() { 0.0 } else { quantile(&mut misses, HELD_PERCENT) });
         let margin = (count * seen + USUAL.1 * USUAL.0) / (count + USUAL.1);
         let moved = |wait: Nanos, by: f64| from_seconds((log(wait) + by).exp()).saturating_sub(LEAST_WAIT);
         [moved(low, -margin).min(median), median, moved(high, margin).max(median)]

@@ -4,3 +4,4 @@ pub mod backtest;
 pub mod calibration;
 pub mod forecasts;
 pub mod situation;
+mod used_shares;

@@ -107,14 +107,14 @@ impl Situation<'_> {
     /// One future, by its number.
     pub fn sample(&self, number: u64, seed: u64, wanted: &[usize]) -> Vec<[Nanos; 2]> {
         let mut random = Random::seed_from_u64(seed ^ self.now ^ number << 48);
-        // A user's jobs of one request often end alike, so half of them share their luck.
+        // A user's jobs of one request often end alike, so most of them share their luck.
         let (mut group, mut shared) = (None, 0.0);
         let run = |job: &Present| {
             let class = job.submission.class;
             if group.replace((class.lane, class.shape, class.limit)) != Some((class.lane, class.shape, class.limit)) {
                 shared = random.random();
             }
-            job.run(if random.random() { shared } else { random.random() }, self.now)
+            job.run(if random.random_bool(0.75) { shared } else { random.random() }, self.now)
         };
         self.replay(&Vec::from_iter(self.jobs.iter().map(run)), self.arrivals(number), wanted)
     }

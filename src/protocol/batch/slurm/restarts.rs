@@ -9,6 +9,8 @@ use turnaround_core::time::{DAY, NEVER, Nanos};
 use super::site::Model;
 use super::submissions::Submitted;
 
+const MOST_JOBS: usize = 150_000;
+
 /// The cluster at one moment, as the log has it.
 pub struct RecordedState {
     pub now: Nanos,
@@ -81,7 +83,7 @@ impl RecordedState {
 }
 
 /// For each scored job with a recorded start: its recorded wait, and its wait in the replay of the day on which it
-/// really started. A replay ends one day after its own.
+/// really started. A replay ends one day after its own. Of a long log, only evenly spaced days are taken.
 pub fn daily_waits(model: &Model, jobs: &[Submitted]) -> Vec<[Nanos; 2]> {
     let mut days = Vec::from_iter(jobs.iter().filter_map(|job| Some(job.scored.and(job.recorded_start)? / DAY * DAY)));
     days.sort_unstable();
@@ -110,5 +112,9 @@ pub fn daily_waits(model: &Model, jobs: &[Submitted]) -> Vec<[Nanos; 2]> {
         });
         Vec::from_iter(waits)
     };
-    Vec::from_iter(states(model, jobs, days).zip(counts)).into_par_iter().flat_map_iter(replay).collect()
+    let step = counts.iter().sum::<usize>().div_ceil(MOST_JOBS).max(1);
+    Vec::from_iter(states(model, jobs, days.into_iter().step_by(step)).zip(counts.into_iter().step_by(step)))
+        .into_par_iter()
+        .flat_map_iter(replay)
+        .collect()
 }
