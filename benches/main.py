@@ -9,6 +9,7 @@ import building
 import emulator
 import forecaster
 import live
+import live_slurm
 import own_slurm
 import reading
 import sweeps
@@ -22,6 +23,7 @@ SECTIONS = {
     "live": live.live,
     "batch": sweeps.batch,
     "slurm": own_slurm.speed,
+    "advice": live_slurm.speed,
     "sweep": sweeps.sweep,
     "build": building.build,
 }

@@ -59,7 +59,7 @@ def real_advice(scratch: Path) -> None:
         flags = [f"--speed={SPEED}", *(beside if name == RUNS[-1] else [])]
         command = [ROOT / "scripts/real-slurm", *flags, ".", PRODUCT, "slurm", "export", "-o", "export"]
         running.append(subprocess.Popen([str(word) for word in command], cwd=scratch / str(number)))
-    if any(run.wait() for run in running):
+    if any([run.wait() for run in running]):
         raise SystemExit("a run of Slurm failed")
     report(scratch)
 

@@ -70,6 +70,8 @@ def prepare(files: Path) -> None:
     (ROOT / "etc/hosts").touch()
     for place, source in {**mounts, **{name: Path("/", name) for name in ("dev", "proc", "sys")}}.items():
         subprocess.run(["mount", "--rbind", source, ROOT / place], check=True)
+    # Clusters that run at once share the tree, and would give their temporary files the same names.
+    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", ROOT / "tmp"], check=True)
     socket.sethostname(HOST)
     # Slurm looks up no name on a machine whose only address is 127.0.0.1.
     subprocess.run("ip link set lo up && ip address add 127.0.0.2/8 dev lo", shell=True, check=True)

@@ -1,5 +1,7 @@
 //! The commands, run as a user runs them. One binary, because each links the whole product.
 
+#[cfg(target_os = "linux")]
+mod advice;
 mod batch;
 mod compare;
 mod forecaster;

@@ -75,3 +75,48 @@ fn a_short_schedule_is_exported_and_reproduced() {
         );
     }
 }
+
+/// On the real clock, so that the controller can be started again. A job fills the machine until the script ends it.
+#[test]
+#[ignore = "needs a real Slurm"]
+fn the_adviser_survives_a_kill_and_a_restart_and_undoes_its_work() {
+    let script = r#"
+        advise="turnaround slurm advise --state state --policy slurm-sorted:soft=0.25"
+        submit() { sbatch --parsable -o /dev/null --chdir=/tmp -N 3 -n 12 "$@"; }
+        values() { sprio -h -j "$1" -o %S | tr -d '\n'; squeue -h -j "$1" -O 'MinTime: ,TimeLimit:' | sed 's/^/ /'; }
+        await() { for _ in $(seq 300); do eval "$1" && return; sleep 0.2; done; exit 1; }
+        blocker=$(submit -t 600 --wrap 'sleep 999')
+        await '[ "$(squeue -h -j $blocker -o %T)" = RUNNING ]'
+        long=$(submit -t 480 --wrap true) own=$(submit -t 60 --time-min 7 --wrap true)
+        scontrol update JobId=$own SiteFactor=3
+        $advise --once
+        [ "$(values $long)" = "0 0:00 8:00:00" ]
+
+        $advise --apply --interval 200ms & adviser=$!
+        await '[[ "$(values $long)" =~ ^[1-9][0-9]*" 2:08:00 8:00:00" ]]'
+        if $advise --once; then exit 1; fi
+        scontrol shutdown slurmctld
+        await '! pgrep -x slurmctld'
+        slurmctld
+        await 'sinfo'
+        short=$(submit -t 8 --wrap true)
+        await '[[ "$(values $short)" =~ ^[1-9][0-9]*" 2:00 8:00" ]]'
+        kill -9 $adviser; wait $adviser || true
+
+        turnaround slurm eta --json >eta.json
+        $advise --undo
+        [ "$(values $long), $(values $own), $(values $short)" = "0 0:00 8:00:00, 3 7:00 1:00:00, 0 0:00 8:00" ]
+        $advise --once --apply
+        scancel $blocker
+        await '[ "$(sacct -nX -s CD -S now-1hours -E now | wc -l)" = 3 ]'
+        sacct -nXP -j $long,$own,$short -o Start,Timelimit | sort | cut -d '|' -f 2 >order
+    "#;
+    let scratch = Scratch::new();
+    scratch.write("site.conf", format!("{SITE}SchedulerParameters=time_min_as_soft_limit\n"));
+    beside_slurm(&scratch, &["--speed=1", "--at-once"], script);
+    assert_eq!(scratch.read("order").lines().next(), Some("00:08:00"));
+    assert!(["08:00:00", "01:00:00"].iter().all(|limit| scratch.read("order").contains(limit)));
+    let eta: serde_json::Value = serde_json::from_str(&scratch.read("eta.json")).unwrap();
+    let starts = Vec::from_iter(eta["jobs"].as_array().unwrap().iter().map(|job| number(&job["start_p50_s"])));
+    assert!(starts.len() == 3 && starts.iter().all(|&start| start > 60.0), "{eta}");
+}

@@ -1,10 +1,12 @@
 use rand::{RngExt, SeedableRng};
 
 use crate::admission::slurm::accounts::{Cap, Member, NO_LIMIT};
+use crate::admission::slurm::advice::{Lengths, Policy, Rule, Trust};
 use crate::admission::slurm::resources::{NodeSet, Resources};
 use crate::admission::slurm::site::{Memory, Node, Partition};
-use crate::admission::slurm::{Moving, Rejection, Request, Rules, Site, Submission};
+use crate::admission::slurm::{Adviser, Moving, Rejection, Request, Rules, Site, Submission};
 use crate::engine::slurm::{Outage, SlurmEmulator, SlurmJob};
+use crate::forecast::Quantiles;
 use crate::random::Random;
 use crate::time::{DAY, MINUTE, NEVER, Nanos};
 
@@ -283,4 +285,62 @@ fn no_node_is_overfull_no_limit_is_broken_and_every_job_gets_what_it_asked_for()
         );
     }
     assert!(at_a_limit > 100);
+}
+
+fn advised(site: &Site, soft: f32, full_after: Nanos, jobs: &[Planned]) -> Vec<Nanos> {
+    let (rules, jobs) = bound(site, jobs);
+    let mut emulator = SlurmEmulator::new(&rules, &[]);
+    let by_request = Rule { points: 1000, log_sizes: [4.0, 12.0], soft, full_after };
+    emulator.adviser = Some(Adviser::new(Policy { by_request, by_forecast: None }, None, 0));
+    emulator.run(jobs, |_, _| false);
+    emulator.starts.iter().map(|start| start / MINUTE).collect()
+}
+
+#[test]
+fn advice_puts_short_jobs_first_until_a_long_one_is_overdue() {
+    let short = (0..20).map(|number| job(2 + 10 * number, 10, 10, 1));
+    let jobs = Vec::from_iter([job(0, 10, 10, 1), job(1, 500, 500, 1)].into_iter().chain(short));
+    assert_eq!(advised(&site(1, 1), 1.0, DAY, &jobs)[1], 210);
+    // The short jobs have 70% of the points. It has 21%, and after seven eighths of this wait 74%.
+    assert_eq!(advised(&site(1, 1), 1.0, 96 * MINUTE, &jobs)[1..3], [90, 10]);
+}
+
+#[test]
+fn a_soft_limit_lets_a_job_into_a_gap_and_does_not_end_it() {
+    let jobs = [job(0, 60, 60, 1), job(1, 5, 5, 2), job(20, 100, 120, 1)];
+    assert_eq!(advised(&site(2, 1), 1.0, DAY, &jobs), [0, 60, 65]);
+    assert_eq!(advised(&site(2, 1), 0.25, DAY, &jobs), [0, 120, 20]);
+    assert_eq!(advised(&site(2, 1), 0.25, 15 * MINUTE, &jobs), [0, 60, 65], "the second job is overdue");
+}
+
+#[test]
+fn advice_stays_within_its_points_and_under_the_limit() {
+    let mut random = Random::seed_from_u64(3);
+    let mut site = site(1, 1);
+    (site.priority.fair_share, site.priority.age, site.priority.partition) = (6000.0, 3000.0, 1e6);
+    let rule = Rule { points: Rule::points(&site, 0.25), log_sizes: [5.0, 15.0], soft: 0.9, full_after: DAY };
+    assert_eq!(rule.points, 3000);
+    for _ in 0..2000 {
+        let (limit, waited) = (random.random_range(1..3000) * MINUTE, random.random_range(0..2 * DAY));
+        let forecast = Quantiles::around(random.random_range(0.0..14.0));
+        let advice = rule.advise(Lengths::forecast(&forecast, limit, rule.soft), random.random_range(1..999), waited);
+        assert!((1..=3000).contains(&advice.site_factor) && (waited < DAY || advice.site_factor == 3000));
+        assert!(advice.soft_limit.is_none_or(|soft| (MINUTE..limit).contains(&soft) && soft % MINUTE == 0));
+    }
+}
+
+#[test]
+fn forecasts_are_trusted_only_while_they_beat_the_requests() {
+    let mut trust = Trust::default();
+    let mut holds_after = |median_of: fn(Nanos) -> Nanos, run_of: fn(Nanos, u64) -> Nanos| {
+        for number in 0..1000 {
+            let limit = (100 + 100 * (number % 7)) * MINUTE;
+            trust.record(median_of(run_of(limit, number)), limit, run_of(limit, number));
+        }
+        trust.holds()
+    };
+    let erratic = |limit, number| limit >> (number % 5);
+    assert!(holds_after(|run| run, erratic));
+    assert!(!holds_after(|run| 2 * run, |limit, _| limit / 10));
+    assert!(holds_after(|run| run, erratic));
 }
