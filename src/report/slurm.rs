@@ -159,11 +159,15 @@ pub fn recommendation(comparison: &BatchComparison) -> Vec<String> {
         return Vec::new();
     };
     let mut lines = Vec::new();
-    if let Some(gain) = best.of_learning.as_ref().filter(|gain| gain.unreliable.is_none()) {
-        lines.push(verdict::verdict(gain, ""));
-        lines.extend(
-            best.share_without_learning.map(|share| format!("So {} of its gain needs no learning.", percent(share))),
-        );
+    if let Some(gain) = &best.of_learning {
+        lines.extend(gain.unreliable.is_none().then(|| verdict::verdict(gain, "")));
+        let says = |share| {
+            format!(
+                "In this replay, slurm-sorted has {} of the gain of slurm-advised, and needs no learning.",
+                percent(share)
+            )
+        };
+        lines.extend(best.share_without_learning.map(says));
     }
     let is_said = comparison
         .base

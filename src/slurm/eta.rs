@@ -13,7 +13,7 @@ use turnaround_core::time::{DAY, NEVER, Nanos, SECOND};
 use super::cluster::{self, ControllerConfig};
 use super::queue::{self, QueuedJob};
 use crate::analysis::starts::backtest::{self, SAMPLES, had_to_wait};
-use crate::analysis::starts::calibration::{Calibration, Interval, of_samples};
+use crate::analysis::starts::calibration::{Interval, of_samples};
 use crate::analysis::starts::forecasts::LogForecaster;
 use crate::analysis::starts::situation::{HORIZON, Present, Situation};
 use crate::protocol::batch::slurm::restarts::states;

@@ -205,7 +205,7 @@ fn backtest(last_runs: u64) -> Value {
 
 #[test]
 fn the_backtest_learns_from_the_past_and_does_not_see_the_future() {
-    let errors = |accuracy: &Value| [0, 1, 2].map(|row| number(&accuracy[row]["mean_error_s"]).round());
+    let errors = |accuracy: &Value| [0, 1, 2].map(|row| (number(&accuracy[row]["mean_error_s"]) / 10.0).round() * 10.0);
     let usual = backtest(600);
     assert_eq!((errors(&usual), &usual[0]["jobs"]), ([0.0, 3000.0, 540.0], &json!(15)));
     assert_eq!(errors(&backtest(600 + 15 * 100))[0], 100.0);

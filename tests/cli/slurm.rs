@@ -2,7 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 
 use crate::support::Scratch;
 
@@ -99,12 +103,14 @@ fn tasks_are_found_on_another_cluster_whatever_squeues_defaults_are() {
 #[test]
 fn a_resumed_sweep_waits_on_the_cluster_that_took_its_tasks() {
     let site = site();
-    let mut first =
-        sweep(site.write("held", ""), "-- -M far", &[("CLUSTER", "far")]).stdout(Stdio::null()).spawn().unwrap();
+    let mut first = sweep(site.write("held", ""), "-- -M far", &[("CLUSTER", "far")]);
+    let mut first = first.stdout(Stdio::null()).process_group(0).spawn().unwrap();
     while !site.path("there/slurm/cluster").exists() && first.try_wait().unwrap().is_none() {
         std::thread::yield_now();
     }
-    first.kill().and_then(|()| first.wait()).unwrap();
+    // With its `squeue`, which would otherwise run a task beside that of the next sweep.
+    killpg(Pid::from_raw(first.id() as i32), Signal::SIGKILL).unwrap();
+    first.wait().unwrap();
     fs::remove_file(site.path("held")).unwrap();
     succeeds(&site, sweep(&site, "", &[("CLUSTER", "far"), ("SLURM_CLUSTERS", "near")]), "5\n");
 }

@@ -116,19 +116,6 @@ pub fn cases(
                 let forecast = of_samples((0..SAMPLES).map(|number| situation.sample(number, seed, &[place])[0][0]));
                 let (arrival, by_requests) = (situation.now, situation.by_requests(&[place])[0][0]);
                 progress.inc(1);
-                if std::env::var("DUMP").is_ok() {
-                    eprintln!(
-                        "D {} {} {} {} {} {} {} {}",
-                        jobs[job].detail.map_or(0, |d| d.number),
-                        model.rules.shapes[situation.jobs[place].submission.class.shape].cpus,
-                        situation.jobs[place].submission.class.limit / 1000000000,
-                        (jobs[job].recorded_start.unwrap() - arrival) / 1000000000,
-                        forecast[0] / 1000000000,
-                        forecast[1] / 1000000000,
-                        forecast[2] / 1000000000,
-                        by_requests / 1000000000
-                    );
-                }
                 let wait = jobs[job].recorded_start.map_or(0, |start| start - arrival);
                 Case { job, arrival, wait, raw: [forecast, [by_requests; 3], recent] }
             },

@@ -117,6 +117,9 @@ impl NewJob {
 
 pub fn run(args: &Args) -> Result<()> {
     let model = args.model.as_deref().map(saved::model::load).transpose()?;
+    if model.as_ref().is_some_and(|model| !model.features().is_empty()) {
+        misuse!("the model was trained with --feature, whose values `eta` does not have");
+    }
     if let Some(log) = &args.test.backtest {
         let mut files = args.site.clone();
         let log = files.complete_from(log)?;
