@@ -39,16 +39,46 @@ def write_cluster(folder: Path, waiting: int) -> None:
     jobs = [row.split("|") for row in (folder / "jobs.sacct").read_text().splitlines()[1:]]
     now = int(jobs[PAST_JOBS][5])
     history, queue = ["JobID|JobName|User|Account|Partition|Submit|Start|End|Elapsed|TimelimitRaw|AllocTRES\n"], []
-    for place, (job, name, user, account, partition, submit, run, minutes, tres) in enumerate(jobs[: PAST_JOBS + waiting]):
+    for place, (job, name, user, account, partition, submit, run, minutes, tres) in enumerate(
+        jobs[: PAST_JOBS + waiting]
+    ):
         start = int(submit) + 90
         if place < PAST_JOBS and start + int(run) <= now:
             elapsed = f"{int(run) // 3600}:{int(run) // 60 % 60}:{int(run) % 60}"
-            cells = [job, name, user, account, partition, submit, str(start), str(start + int(run)), elapsed, minutes, tres]
+            cells = [
+                job,
+                name,
+                user,
+                account,
+                partition,
+                submit,
+                str(start),
+                str(start + int(run)),
+                elapsed,
+                minutes,
+                tres,
+            ]
             history.append("|".join(cells) + "\n")
             continue
         cpus, nodes = (item.split("=")[1] for item in tres.split(",")[:2])
         came, state = (date(int(submit)), "RUNNING") if place < PAST_JOBS else (date(now - 60), "PENDING")
-        cells = [job, job, state, "Priority", user, account, "normal", partition, name, cpus, nodes, "1", tres, minutes, "0:00"]
+        cells = [
+            job,
+            job,
+            state,
+            "Priority",
+            user,
+            account,
+            "normal",
+            partition,
+            name,
+            cpus,
+            nodes,
+            "1",
+            tres,
+            minutes,
+            "0:00",
+        ]
         queue.append(";".join([*cells, came, came, came, "", "", str(1 + int(user[1:])), "N/A", "N/A", "OK", "", "\n"]))
     files = {
         "config": CONFIG,

@@ -75,7 +75,9 @@ def prepare(files: Path) -> None:
     socket.sethostname(HOST)
     # Slurm looks up no name on a machine whose only address is 127.0.0.1.
     subprocess.run("ip link set lo up && ip address add 127.0.0.2/8 dev lo", shell=True, check=True)
-    commands = {client: inside(f"/usr/bin/{client}") for client in CLIENTS} | {"slurmctld": inside("/usr/sbin/slurmctld")}
+    commands = {client: inside(f"/usr/bin/{client}") for client in CLIENTS} | {
+        "slurmctld": inside("/usr/sbin/slurmctld")
+    }
     for name, command in commands.items():
         (files / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
         (files / "bin" / name).chmod(0o755)

@@ -71,7 +71,7 @@ impl Conf {
     fn add(&mut self, path: &Path, text: &str, depth: usize) -> Result<()> {
         let (mut joined, mut first) = (String::new(), 0);
         // One more line ends a last one that is continued.
-        for (index, line) in text.lines().chain([""]).enumerate() {
+        for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).chain([""]).enumerate() {
             first = if joined.is_empty() { index + 1 } else { first };
             let comment = line.match_indices('#').map(|(at, _)| at).find(|&at| !line[..at].ends_with('\\'));
             let line = line[..comment.unwrap_or(line.len())].trim_end();

@@ -3,6 +3,8 @@
 use turnaround_core::admission::slurm::resources::{MEMORY, TRES_NAMES, Tres};
 use turnaround_core::time::{DAY, HOUR, MINUTE, NEVER, Nanos, SECOND};
 
+use crate::trace::text::number;
+
 pub fn is_unlimited(text: &str) -> bool {
     ["unlimited", "infinite", "-1"].iter().any(|word| word.eq_ignore_ascii_case(text))
 }
@@ -18,7 +20,7 @@ pub fn count(text: &str) -> Result<u32, String> {
         return Ok(u32::MAX);
     }
     let (digits, unit) = text.strip_suffix(['k', 'K']).map_or((text, 1), |digits| (digits, 1024));
-    let number = digits.parse::<u32>().ok().and_then(|number| number.checked_mul(unit));
+    let number = number::whole::<u32>(digits.as_bytes()).ok().and_then(|number| number.checked_mul(unit));
     number.ok_or_else(|| format!("it is not a whole number from 0 to {}", u32::MAX))
 }
 

@@ -119,17 +119,17 @@ impl Situation<'_> {
         self.replay(&Vec::from_iter(self.jobs.iter().map(run)), self.arrivals(number), wanted)
     }
 
-    /// The jobs of some of the last days, over and over. One that has not ended is given half of its limit.
+    /// The jobs of some of the last days. They come only once, since a rush that went on for ever would starve every job
+    /// of a low priority. One that has not ended is given half of its limit.
     fn arrivals(&self, number: u64) -> impl Iterator<Item = SlurmJob> {
         let known = self.past.first().map_or(0, |first| self.now.saturating_sub(first.eligible));
         let period = if known < DAY { known.max(HOUR) } else { (1 + number % PAST_DAYS.min(known / DAY)) * DAY };
         let recent = &self.past[self.past.partition_point(|job| job.eligible < self.now.saturating_sub(period))..];
         let first_serial = self.jobs.iter().map(|job| job.submission.serial).max().unwrap_or(0).saturating_add(1);
-        let rounds = (1..=HORIZON / period).flat_map(move |round| recent.iter().map(move |job| (round, job)));
-        let again = rounds.filter_map(move |(round, job)| {
+        let again = recent.iter().filter_map(move |job| {
             let mut submission = job.under(self.model).ok()?.submission;
             let has_ended = job.recorded_start.is_some_and(|start| start.saturating_add(job.run) <= self.now);
-            submission.eligible = submission.eligible.saturating_add(round * period);
+            submission.eligible = submission.eligible.saturating_add(period);
             let run = if has_ended { job.run } else { submission.class.limit.min(2 * DAY) / 2 };
             (job.recorded_start.is_some() || job.cancelled > self.now).then_some(SlurmJob::new(submission, run))
         });

@@ -76,7 +76,7 @@ pub fn lineup(texts: &[String], subject: Subject) -> Result<Lineup<BatchFit>> {
     }
     let opponents: &[&str] = match subject {
         Subject::MadeUpJobs => &["taylor-tuned"],
-        _ if listed.iter().any(|spec| spec.name == "slurm-advised") => &["slurm-sorted", "easy", "easy-sorted"],
+        _ if listed.iter().any(|spec| spec.name == "slurm-advised") => &["slurm-sorted"],
         _ => &["easy", "easy-sorted"],
     };
     let unlisted = CATALOG.unlisted(&listed, opponents, &[])?;

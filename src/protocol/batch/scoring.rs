@@ -98,14 +98,11 @@ impl SlurmFindings {
         let what_ifs = of_kind(OnSlurm::WhatIf).map(against_own).collect::<Result<Vec<_>>>()?;
         let exact_requests = of_kind(OnSlurm::ExactRequests).next().map(against_own).transpose()?;
         let learned = base.gain.as_ref().map(|gain| against_own(base.sides(gain)[0])).transpose()?;
-        let against_best = std::mem::replace(
-            &mut base.gain,
-            learned.or(what_ifs.first().or(recommendation.as_ref().map(|best| &best.gain)).cloned()),
-        );
-        base.other_gains.extend(against_best.filter(|gain| {
-            gain.against != own.label
-                && recommendation.iter().flat_map(|best| &best.of_learning).all(|other| other.against != gain.against)
-        }));
+        // The textbook's policies have an easier machine, and so are no opponents for advice.
+        let is_textbook = |gain: &Gain| base.sides(gain)[0].detail.schedule.on_slurm.is_none();
+        let against_best = base.gain.clone().filter(|gain| gain.against != own.label && is_textbook(gain));
+        base.gain = learned.or(what_ifs.first().or(recommendation.as_ref().map(|best| &best.gain)).cloned());
+        base.other_gains.extend(against_best);
         let trace = &experiment.cluster.trace;
         let fidelity = experiment.recorded_and_emulated_waits().map(|waits| {
             let causes = experiment.distance_from_log().map(|(_, causes)| causes).unwrap_or_default();

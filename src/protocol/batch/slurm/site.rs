@@ -58,7 +58,8 @@ pub struct OwnSite {
 impl OwnSite {
     pub fn new(trace: &Trace, config: &Config) -> Result<Self> {
         let (description, mut config) = (config.describe()?, config.clone());
-        let requests = requests::of_trace(trace, &description.site);
+        let (requests, listed_qos) =
+            (requests::of_trace(trace, &description.site), description.site.accounts.qos.len());
         let exact_steps = (EXACT_STEPS / trace.jobs.len() as u64).max(FEW_EXACT_STEPS);
         let exact_steps = if config.is_exact { u64::MAX } else { exact_steps };
         let mut model = Model::new(description, &requests, Moving::Unplaced, exact_steps);
@@ -70,6 +71,17 @@ impl OwnSite {
         let start = |job: &Job| job.arrival.saturating_add(trace.recorded_wait(job).unwrap_or(0));
         let ends = trace.jobs.iter().map(|job| start(job).saturating_add(job.run));
         let end = ends.chain(trace.slurm.as_ref().map(|details| details.end)).max().unwrap_or(0);
+        let (first, qos) = (trace.jobs[0].arrival, &model.rules.site.accounts.qos[listed_qos..]);
+        if let Some(listing) = config.qos.as_ref().filter(|_| !qos.is_empty()) {
+            let (path, names) =
+                (listing.path.display(), Vec::from_iter(qos.iter().map(|qos| qos.name.as_str())).join(", "));
+            model.doubts.push(format!("{path} lacks the QOS {names}, which get no priority and no limits"));
+        }
+        if !config.outages.is_empty() && config.outages.iter().all(|outage| outage.to < first || outage.from > end) {
+            model
+                .doubts
+                .push("no outage is within the time of the log; give dates, or seconds on the log's clock".to_owned());
+        }
         Ok(Self { model: model.with_outages(&config, end), config, requests, end })
     }
 

@@ -61,7 +61,7 @@ impl std::fmt::Display for Choices {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let options = [
             self.strength.map(|strength| format!("strength={strength}")),
-            self.soft.map(|soft| format!("soft={soft}")),
+            self.soft.map(|soft| if soft < 1.0 { format!("soft={soft}") } else { "soft=off".to_owned() }),
             self.full_after.map(|wait| format!("full_after={}", time::exact(wait))),
         ];
         out.write_str(&Vec::from_iter(options.into_iter().flatten()).join(","))
