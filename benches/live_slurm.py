@@ -82,7 +82,8 @@ def write_cluster(folder: Path, waiting: int) -> None:
         queue.append(";".join([*cells, came, came, came, "", "", str(1 + int(user[1:])), "N/A", "N/A", "OK", "", "\n"]))
     files = {
         "config": CONFIG,
-        "nodes": "NodeName=c[1-4800] CPUTot=64 RealMemory=256000\nNodeName=g[1-200] CPUTot=64 RealMemory=512000 Gres=gpu:4\n",
+        "nodes": "NodeName=c[1-4800] CPUTot=64 RealMemory=256000\n"
+        "NodeName=g[1-200] CPUTot=64 RealMemory=512000 Gres=gpu:4\n",
         "partitions": "PartitionName=cpu Nodes=c[1-4800]\nPartitionName=gpu Nodes=g[1-200]\n",
         "queue": "".join(queue),
         "sprio.txt": "".join(f"{row.split(';')[0]} 0\n" for row in queue),

@@ -5,10 +5,10 @@ use turnaround_core::time::{readable, seconds};
 
 use super::format::{count, merged, percent, printable, table};
 use super::verdict;
+use crate::protocol::batch::comparison::{BatchComparison, SlurmFindings};
 use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::losers::{Group, Losers};
-use crate::protocol::batch::scoring::{BatchComparison, SlurmFindings};
-use crate::protocol::batch::slurm::advice::Recommendation;
+use crate::protocol::batch::recommendation::Recommendation;
 use crate::protocol::batch::slurm::fidelity::{Closeness, Fidelity};
 use crate::protocol::batch::slurm::over_requests::Requester;
 use crate::protocol::gain::Gain;

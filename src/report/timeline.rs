@@ -12,8 +12,8 @@ use turnaround_core::time::{MICROSECOND, Nanos, decimal};
 use super::terminal::{EMPTY_WINDOW, warn};
 use crate::analysis::slices;
 use crate::analysis::slices::{Slice, Window};
+use crate::protocol::batch::comparison::BatchComparison;
 use crate::protocol::batch::experiment::BatchExperiment;
-use crate::protocol::batch::scoring::BatchComparison;
 use crate::protocol::cpu::scoring::CpuComparison;
 use crate::protocol::experiment::Experiment;
 

@@ -1,11 +1,10 @@
 //! When the jobs in a live queue will start, and end.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use turnaround_core::admission::slurm::{Moving, Request, Submission, Usage};
-use turnaround_core::engine::slurm::SlurmJob;
+use turnaround_core::admission::slurm::{Class, Moving, Request, Site, Submission};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::Model as Network;
 use turnaround_core::time::{DAY, NEVER, Nanos, SECOND};
@@ -13,15 +12,16 @@ use turnaround_core::time::{DAY, NEVER, Nanos, SECOND};
 use super::cluster::{self, ControllerConfig};
 use super::queue::{self, QueuedJob};
 use crate::analysis::starts::backtest::{self, SAMPLES, had_to_wait};
-use crate::analysis::starts::calibration::{Interval, of_samples};
+use crate::analysis::starts::calibration::{Calibration, Interval, of_samples};
 use crate::analysis::starts::forecasts::LogForecaster;
 use crate::analysis::starts::situation::{HORIZON, Present, Situation};
 use crate::protocol::batch::slurm::restarts::states;
 use crate::protocol::batch::slurm::site::{FEW_EXACT_STEPS, Model, OwnSite};
-use crate::protocol::batch::slurm::submissions::Submissions;
-use crate::site::Downtime;
-use crate::trace::Trace;
+use crate::protocol::batch::slurm::submissions::{Submissions, Submitted};
+use crate::site::{Config, Downtime};
 
+/// In place of the number of a record.
+const NOT_SUBMITTED: u64 = u64::MAX;
 const HISTORY: Nanos = 10 * DAY;
 /// The replays of one answer have about this many jobs together, and so have those that calibrate it.
 const WORK: usize = 40_000;
@@ -49,13 +49,11 @@ pub fn estimate(
     network: Option<&Network>,
     seed: u64,
 ) -> Result<Answer> {
+    const HIDDEN: &str =
+        "PrivateData hides the jobs of others from all but Slurm's operators, so these times may be far too early";
     let (now, config, mut warnings) = (cluster::now()?, cluster::config()?, Vec::new());
-    if ControllerConfig::read()?.value("PrivateData").split(',').any(|hidden| hidden == "jobs") {
-        warnings.push(
-            "PrivateData hides the jobs of others from all but Slurm's operators, so these times may be far too early"
-                .to_owned(),
-        );
-    }
+    let is_hidden = ControllerConfig::read()?.value("PrivateData").split(',').any(|hidden| hidden == "jobs");
+    warnings.extend(is_hidden.then(|| HIDDEN.to_owned()));
     let history = cluster::history(now.saturating_sub(HISTORY), false).unwrap_or_else(|cause| {
         warnings.push(format!("run times are guessed from the limits, because {cause}"));
         None
@@ -63,116 +61,132 @@ pub fn estimate(
     let mut queue = queue::read(true)?;
     let mut wanted = Vec::from_iter((0..queue.len()).filter(|&index| chosen(&queue[index])));
     wanted.extend(new.is_some().then_some(queue.len()));
-    queue.extend(new.map(|job| QueuedJob { submitted: now, eligible: Some(now), record: u64::MAX, ..job }));
+    queue.extend(new.map(|job| QueuedJob { submitted: now, eligible: Some(now), record: NOT_SUBMITTED, ..job }));
 
     let site = history.as_ref().map(|trace| OwnSite::new(trace, &config)).transpose()?;
-    let mut requests = site.as_ref().map_or(Vec::new(), |site| site.requests.clone());
-    let (first, spreaders) = (
-        requests.len(),
-        HashSet::<String>::from_iter(requests.iter().filter(|one| one.nodes.is_none()).map(|one| one.user.clone())),
-    );
-    requests.extend(queue.iter().map(|job| {
-        let is_flexible = job.is_flexible.unwrap_or_else(|| spreaders.contains(&job.request.user));
-        Request { nodes: job.request.nodes.filter(|_| !is_flexible), ..job.request.clone() }
-    }));
-    let (mut description, least_interval) = (config.describe()?, queue.len() as Nanos * INTERVAL_BY_JOB);
-    let (passes, period) = (&mut description.site.passes, &mut description.site.priority.period);
-    [&mut passes.interval, &mut passes.backfill.interval, period]
-        .into_iter()
-        .for_each(|time| *time = least_interval.max(*time));
-    let model = Model::new(description, &requests, Moving::Unplaced, FEW_EXACT_STEPS);
-    warnings.extend(
-        (!model.not_modelled.is_empty())
-            .then(|| format!("not modelled: {}", Vec::from_iter(model.not_modelled.iter().cloned()).join("; "))),
-    );
-
-    let log = history.as_ref().zip(site.as_ref());
-    let past = log.map_or(Vec::new(), |(trace, site)| {
-        Submissions::new(trace, site, &[], trace.jobs[0].arrival, &trace.jobs, true).all
-    });
-    let no_jobs = Trace::default();
-    let mut forecaster = LogForecaster::new(history.as_ref().unwrap_or(&no_jobs), &past, network);
-    let waited =
-        Vec::from_iter((0..past.len()).filter(|&index| had_to_wait(&past[index]) && past[index].under(&model).is_ok()));
-    let count = WORK / SAMPLES as usize / (queue.len() + past.len() / 100).max(20);
-    let latest = &waited[waited.len().saturating_sub(count)..];
-    let calibration = backtest::calibration(
-        &backtest::cases(&model, &past, latest, &mut forecaster, seed, &ProgressBar::hidden()),
-        0,
-    );
+    let (model, classes) = model_and_classes(&config, site.as_ref().map_or(&[], |site| &site.requests), &queue)?;
+    warnings.extend(model.not_modelled.iter().map(|what| format!("not modelled: {what}")));
+    let trace = history.unwrap_or_default();
+    let past = site
+        .map_or(Vec::new(), |site| Submissions::new(&trace, &site, &[], trace.jobs[0].arrival, &trace.jobs, true).all);
+    let mut forecaster = LogForecaster::new(&trace, &past, network);
+    let calibration = calibrate(&model, &past, queue.len(), &mut forecaster, seed);
     forecaster.advance(NEVER);
 
-    let reason = |index: usize| match (&queue[index], model.rules.classes[first + index]) {
-        (job, _) if job.start.is_none() && (job.eligible.is_none() || job.priority == 0) => {
-            Err(format!("it is not eligible ({})", job.reason))
-        }
-        (_, Err(rejection)) => Err(format!("it is {}", rejection.words())),
-        (_, Ok(class)) => Ok(class),
-    };
-    let mut order = Vec::from_iter((0..queue.len()).filter_map(|index| Some((index, reason(index).ok()?))));
-    order.sort_by_key(|&(index, _)| {
-        (
-            queue[index].start.is_none(),
-            queue[index].start.map(|_| queue[index].request.nodes),
-            queue[index].eligible,
-            queue[index].number(),
-        )
-    });
-    let mut serials = Vec::from_iter(queue.iter().map(|job| (job.submitted, job.number())));
-    serials.sort_unstable();
-    let present = order.iter().map(|&(index, class)| {
-        let (job, eligible) = (&queue[index], queue[index].eligible.unwrap_or(now));
-        let serial = serials.partition_point(|&other| other < (job.submitted, job.number())) as u32;
-        let forecast = forecaster.of_other(&job.declared(), eligible);
-        let nodes = model.nodes.named(&job.nodes).ok().filter(|nodes| !nodes.is_clear());
-        let submission = Submission { class, serial, eligible };
-        Present { submission, forecast, start: job.start, nodes, soft_limit: job.soft_limit }
-    });
-    let site = &model.rules.site;
-    let usage = states(&model, &past, [now])
-        .next()
-        .map_or_else(|| Usage::new(&site.accounts, &site.priority), |state| state.usage);
+    let (order, jobs): (Vec<usize>, _) = present(&queue, &classes, &model, &mut forecaster, now).into_iter().unzip();
+    let usage = states(&model, &past, [now]).next().expect("there is a state for each time").usage;
     let down = Downtime { from: 0, to: NEVER, nodes: cluster::nodes_out_of_service()? };
-    let outages = vec![down.on(&model.nodes, now + DAY)];
-    let mut situation = Situation { model: &model, now, usage, outages, jobs: present.collect(), past: &past };
-    match_priorities(&mut situation, &Vec::from_iter(order.iter().map(|&(index, _)| &queue[index])));
+    let mut situation =
+        Situation { model: &model, now, usage, outages: vec![down.on(&model.nodes, now + DAY)], jobs, past: &past };
+    match_priorities(&mut situation, &Vec::from_iter(order.iter().map(|&index| &queue[index])));
 
-    let mut places = vec![None; queue.len()];
-    order.iter().enumerate().for_each(|(place, &(index, _))| places[index] = Some(place));
-    let asked = Vec::from_iter(wanted.iter().filter_map(|&index| places[index]));
+    let places = HashMap::<usize, usize>::from_iter(order.into_iter().zip(0..));
+    let asked = Vec::from_iter(wanted.iter().filter_map(|index| places.get(index).copied()));
     let samples = ((WORK / queue.len().max(1)) as u64).clamp(LEAST_SAMPLES, 3 * SAMPLES);
     let futures: Vec<_> = (0..samples).into_par_iter().map(|number| situation.sample(number, seed, &asked)).collect();
-    let mut column = 0..;
-    let estimate = |&index: &usize| {
-        let times = reason(index).and_then(|class| {
-            let column = column.next().unwrap_or(0);
-            let [raw, end] = [0, 1].map(|side| of_samples(futures.iter().map(|future| future[column][side])));
-            if raw[1] >= HORIZON {
-                return Err(format!("it is not expected to start within {} days", HORIZON / DAY));
-            }
-            let earliest = queue[index].eligible.map_or(0, |eligible| eligible.saturating_sub(now));
-            let start = if queue[index].start.is_some() {
-                raw
-            } else {
-                calibration.widened(raw, NEVER).map(|time| time.max(earliest))
-            };
-            let end = [0, 1, 2].map(|at| (end[at] - raw[at]).min(class.limit).saturating_add(start[at]));
-            Ok([start, [end[0].min(end[1]), end[1], end[2].max(end[1])]])
-        });
-        Estimate { job: queue[index].clone(), times }
+    let mut raw =
+        (0..asked.len()).map(|job| [0, 1].map(|side| of_samples(futures.iter().map(|future| future[job][side]))));
+    let estimates = wanted.iter().map(|&index| {
+        let (job, raw) = (&queue[index], classes[index].clone().map(|_| raw.next().unwrap_or_default()));
+        Estimate { job: job.clone(), times: raw.and_then(|raw| calibrated(raw, job, &calibration, now)) }
+    });
+    Ok(Answer { now, estimates: estimates.collect(), samples, warnings })
+}
+
+/// The model knows the `past` requests too. A job has a class, or a reason to have no estimate.
+fn model_and_classes(
+    config: &Config,
+    past: &[Request],
+    queue: &[QueuedJob],
+) -> Result<(Model, Vec<Result<Class, String>>)> {
+    let spreaders = HashSet::<&str>::from_iter(past.iter().filter(|one| one.nodes.is_none()).map(|one| &*one.user));
+    let request = |job: &QueuedJob| {
+        let is_flexible = job.is_flexible.unwrap_or_else(|| spreaders.contains(&*job.request.user));
+        // An administrator may have let a running job go on past any limit.
+        let limit = if job.start.is_some() { Some(SECOND) } else { job.request.limit };
+        Request { nodes: job.request.nodes.filter(|_| !is_flexible), limit, ..job.request.clone() }
     };
-    Ok(Answer { now, estimates: wanted.iter().map(estimate).collect(), samples, warnings })
+    let requests = Vec::from_iter(past.iter().cloned().chain(queue.iter().map(request)));
+    let mut description = config.describe()?;
+    let Site { passes, priority, .. } = &mut description.site;
+    for interval in [&mut passes.interval, &mut passes.backfill.interval, &mut priority.period] {
+        *interval = (queue.len() as Nanos * INTERVAL_BY_JOB).max(*interval);
+    }
+    let model = Model::new(description, &requests, Moving::Unplaced, FEW_EXACT_STEPS);
+    let classes = queue.iter().zip(&model.rules.classes[past.len()..]).map(|(job, &class)| match class {
+        Ok(class) if job.start.is_some() => Ok(Class { limit: job.limit(), ..class }),
+        _ if job.start.is_none() && (job.eligible.is_none() || job.priority == 0) => {
+            Err(format!("it is not eligible ({})", job.reason))
+        }
+        class => class.map_err(|rejection| format!("it is {}", rejection.words())),
+    });
+    let classes = classes.collect();
+    Ok((model, classes))
+}
+
+/// On as many of the latest jobs that waited as there is time for.
+fn calibrate(
+    model: &Model,
+    past: &[Submitted],
+    queued: usize,
+    forecaster: &mut LogForecaster,
+    seed: u64,
+) -> Calibration {
+    let waited =
+        Vec::from_iter((0..past.len()).filter(|&index| had_to_wait(&past[index]) && past[index].under(model).is_ok()));
+    let count = WORK / SAMPLES as usize / (queued + past.len() / 100).max(20);
+    let latest = &waited[waited.len().saturating_sub(count)..];
+    backtest::calibration(&backtest::cases(model, past, latest, forecaster, seed, &ProgressBar::hidden()), 0)
+}
+
+/// In the order of [`Situation::jobs`], each with its place in the queue.
+fn present(
+    queue: &[QueuedJob],
+    classes: &[Result<Class, String>],
+    model: &Model,
+    forecaster: &mut LogForecaster,
+    now: Nanos,
+) -> Vec<(usize, Present)> {
+    let mut order =
+        Vec::from_iter(classes.iter().enumerate().filter_map(|(index, class)| Some((index, *class.as_ref().ok()?))));
+    let key = |job: &QueuedJob| (job.start.is_none(), job.start.and(job.request.nodes), job.eligible, job.number());
+    order.sort_by_cached_key(|&(index, _)| key(&queue[index]));
+    let mut serials = Vec::from_iter(queue.iter().map(|job| (job.submitted, job.number())));
+    serials.sort_unstable();
+    let present = order.into_iter().map(|(index, class)| {
+        let (job, eligible) = (&queue[index], queue[index].eligible.unwrap_or(now));
+        let serial = serials.partition_point(|&other| other < (job.submitted, job.number())) as u32;
+        let nodes = model.nodes.named(&job.nodes).ok().filter(|nodes| !nodes.is_clear());
+        let (submission, forecast) =
+            (Submission { class, serial, eligible }, forecaster.of_other(&job.declared(), eligible));
+        (index, Present { submission, forecast, start: job.start, nodes, soft_limit: job.soft_limit })
+    });
+    present.collect()
+}
+
+/// The end moves with the start.
+fn calibrated(
+    [raw, end]: [Interval; 2],
+    job: &QueuedJob,
+    calibration: &Calibration,
+    now: Nanos,
+) -> Result<[Interval; 2], String> {
+    if raw[1] >= HORIZON {
+        return Err(format!("it is not expected to start within {} days", HORIZON / DAY));
+    }
+    let earliest = job.eligible.map_or(0, |eligible| eligible.saturating_sub(now));
+    let start = if job.start.is_some() { raw } else { calibration.widened(raw, NEVER).map(|time| time.max(earliest)) };
+    let end = [0, 1, 2].map(|at| (end[at] - raw[at]).min(job.limit()).saturating_add(start[at]));
+    Ok([start, [end[0].min(end[1]), end[1], end[2].max(end[1])]])
 }
 
 /// Gives each waiting job the priority that it really has, which takes in nice, site factors and usage from long ago.
 fn match_priorities(situation: &mut Situation, jobs: &[&QueuedJob]) {
     let mut emulator = situation.emulator(&vec![NEVER; jobs.len()]);
     let waiting = situation.jobs.iter().filter(|job| job.start.is_none() && job.submission.eligible <= situation.now);
-    waiting
-        .map(|job| SlurmJob::new(job.submission, 0))
-        .for_each(|job| emulator.controller.submit(job.submission, situation.now));
+    waiting.for_each(|job| emulator.controller.submit(job.submission, situation.now));
     let priorities = emulator.controller.priorities(situation.now);
-    for (place, priority, _) in priorities.into_iter().filter(|&(place, ..)| jobs[place].record != u64::MAX) {
+    for (place, priority, _) in priorities.into_iter().filter(|&(place, ..)| jobs[place].record != NOT_SUBMITTED) {
         situation.jobs[place].submission.class.bonus += i64::from(jobs[place].priority) - i64::from(priority);
     }
 }

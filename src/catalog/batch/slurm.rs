@@ -13,7 +13,7 @@ use crate::protocol::batch::experiment::BatchExperiment;
 use crate::protocol::batch::scoring::{BatchSpec, OnSlurm, Schedule};
 use crate::protocol::batch::slurm::site::{Model, OwnSite};
 use crate::protocol::batch::slurm::submissions::Starts;
-use crate::protocol::batch::slurm::tuning::{Choices, Tuner};
+use crate::protocol::batch::tuning::{Choices, Tuner};
 use crate::site::WhatIf;
 
 pub fn site<'a>(experiment: &BatchExperiment<'a>) -> Result<&'a OwnSite> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use turnaround_core::error::{Error, Result, fail};
 use turnaround_core::time::{self, Nanos};
 
-use crate::protocol::batch::slurm::tuning::{USUAL_STRENGTH, strength};
+use crate::protocol::batch::tuning::{USUAL_STRENGTH, strength};
 use crate::report;
 use crate::report::adviser;
 use crate::saved::adviser::StateFolder;

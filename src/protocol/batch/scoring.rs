@@ -10,16 +10,10 @@ use turnaround_core::time::{Nanos, SECOND, seconds};
 use super::cluster::{Cluster, TOO_LARGE};
 use super::experiment::BatchExperiment;
 use super::figures::{Figures, outcome_and_figures, recorded};
-use super::slurm::advice::Recommendation;
 use super::slurm::causes;
-use super::slurm::fidelity::Fidelity;
-use super::slurm::over_requests::OverRequests;
-use super::slurm::site::OwnSite;
-use crate::protocol::compare::{Comparison, compare};
 use crate::protocol::doubt::{Conditions, Doubt, Size};
-use crate::protocol::gain::Gain;
 use crate::protocol::scorer::{Measure, Replay, Scorer};
-use crate::protocol::spec::{Lineup, PolicySpec};
+use crate::protocol::spec::PolicySpec;
 
 /// A batch policy is fitted and replayed in one go.
 pub type BatchFit = dyn Fn(&BatchExperiment) -> Result<Schedule> + Send + Sync;
@@ -63,64 +57,9 @@ pub struct BatchDetail {
     pub figures: Figures,
 }
 
-pub struct BatchComparison {
-    pub base: Comparison<BatchDetail>,
-    /// What happened on the real machine.
-    pub recorded: Option<Figures>,
-    pub slurm: Option<SlurmFindings>,
-}
-
-/// Each gain is against the cluster's own Slurm.
-pub struct SlurmFindings {
-    pub fidelity: Option<Fidelity>,
-    pub what_ifs: Vec<Gain>,
-    pub over_requests: Option<OverRequests>,
-    pub exact_requests: Option<Gain>,
-    pub recommendation: Option<Recommendation>,
-}
-
-impl BatchComparison {
-    pub fn new(experiment: &BatchExperiment, lineup: &Lineup<BatchFit>) -> Result<Self> {
-        let mut base = compare(experiment, lineup)?;
-        let slurm = experiment.cluster.site.as_ref().map(|site| SlurmFindings::new(experiment, site, &mut base));
-        Ok(Self { slurm: slurm.transpose()?, base, recorded: recorded(experiment) })
-    }
-}
-
-impl SlurmFindings {
-    /// It also makes the cluster's own Slurm the opponent in the verdict. The gain against another one follows it.
-    fn new(experiment: &BatchExperiment, site: &OwnSite, base: &mut Comparison<BatchDetail>) -> Result<Self> {
-        let of_kind = |kind| base.replays.iter().filter(move |replay| replay.detail.schedule.on_slurm == Some(kind));
-        experiment.own_slurm(site)?;
-        let own = of_kind(OnSlurm::AsItIs).next().expect("`slurm` is in every lineup for a site");
-        let against_own = |replay: &BatchReplay| Gain::between(experiment, replay, own).map(Gain::against_own_slurm);
-        let recommendation = Recommendation::new(experiment, site, own, base.all())?;
-        let what_ifs = of_kind(OnSlurm::WhatIf).map(against_own).collect::<Result<Vec<_>>>()?;
-        let exact_requests = of_kind(OnSlurm::ExactRequests).next().map(against_own).transpose()?;
-        let learned = base.gain.as_ref().map(|gain| against_own(base.sides(gain)[0])).transpose()?;
-        // The textbook's policies have an easier machine, and so are no opponents for advice.
-        let is_textbook = |gain: &Gain| base.sides(gain)[0].detail.schedule.on_slurm.is_none();
-        let against_best = base.gain.clone().filter(|gain| gain.against != own.label && is_textbook(gain));
-        base.gain = learned.or(what_ifs.first().or(recommendation.as_ref().map(|best| &best.gain)).cloned());
-        base.other_gains.extend(against_best);
-        let trace = &experiment.cluster.trace;
-        let fidelity = experiment.recorded_and_emulated_waits().map(|waits| {
-            let causes = experiment.distance_from_log().map(|(_, causes)| causes).unwrap_or_default();
-            Fidelity::new(trace, site, experiment.submissions(site), &waits, causes)
-        });
-        Ok(Self {
-            fidelity,
-            what_ifs,
-            over_requests: OverRequests::of(trace, &experiment.scored.jobs),
-            exact_requests,
-            recommendation,
-        })
-    }
-}
-
 impl BatchExperiment<'_> {
     /// In what way the replay of its own Slurm is far from the log, and the likeliest causes.
-    fn distance_from_log(&self) -> Option<(String, Vec<String>)> {
+    pub fn distance_from_log(&self) -> Option<(String, Vec<String>)> {
         let (cluster, waits) = (self.cluster, self.recorded_and_emulated_waits()?);
         let fault = waits.closeness().fault()?;
         Some((fault, causes::of(&cluster.trace, cluster.site.as_ref()?, &waits, cluster.recorded_peak()?)))

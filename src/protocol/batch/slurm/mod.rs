@@ -1,6 +1,5 @@
 //! A log on its own Slurm: the replay, how close that is to the log, and what the requests cost.
 
-pub mod advice;
 pub mod causes;
 pub mod fidelity;
 pub mod over_requests;
@@ -10,5 +9,4 @@ pub mod site;
 pub mod submissions;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
-pub mod tuning;
 pub mod unrecorded_outages;

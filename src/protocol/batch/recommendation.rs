@@ -3,11 +3,11 @@
 use turnaround_core::admission::slurm::advice::{Policy, Rule};
 use turnaround_core::error::Result;
 
-use super::site::OwnSite;
+use super::experiment::BatchExperiment;
+use super::scoring::BatchReplay;
+use super::scoring::OnSlurm;
+use super::slurm::site::OwnSite;
 use super::tuning::MOST_LONGEST_WAIT;
-use crate::protocol::batch::experiment::BatchExperiment;
-use crate::protocol::batch::scoring::BatchReplay;
-use crate::protocol::batch::scoring::OnSlurm;
 use crate::protocol::gain::Gain;
 use crate::protocol::scorer::Scorer;
 use crate::site::syntax::Setting;

@@ -10,9 +10,9 @@ use turnaround_core::metrics::quantile;
 use turnaround_core::options::{Options, positive_share};
 use turnaround_core::time::{self, DAY, HOUR, Nanos, SECOND, rounded};
 
-use super::site::{Model, OwnSite};
-use super::submissions::Submissions;
-use crate::protocol::batch::experiment::BatchExperiment;
+use super::experiment::BatchExperiment;
+use super::slurm::site::{Model, OwnSite};
+use super::slurm::submissions::Submissions;
 
 pub const USUAL_STRENGTH: f64 = 0.5;
 /// A rule may make the longest wait this many times as long.
