@@ -74,19 +74,19 @@ def speed(scratch: Path) -> Figures:
             "slurm": lambda: product("batch", kth, conf, *ALONE).seconds,
         },
     )
-    for days in (91, 365, 910):
-        write_large_site(scratch / str(days), days, seed=1)
-    short, long = (product("batch", scratch / str(days), *ALONE).seconds for days in (91, 910))
-    longest_queue = record_replay(scratch / "365")
-    year = product("batch", scratch / "365", *ALONE, threads=0)
-    write_large_site(scratch / "small", 910, seed=1, part=10)
-    rough, exact = (ask("batch", scratch / "small", *ALONE, *flags) for flags in ([], ["--exact-backfill"]))
+    write_large_site(scratch / "year", 365, seed=1)
+    longest_queue = record_replay(scratch / "year")
+    year = product("batch", scratch / "year", *ALONE, threads=0)
+    for days in (91, 910):
+        write_large_site(scratch / str(days), days, seed=1, part=10)
+    short, long = (product("batch", scratch / str(days), *ALONE, "--json") for days in (91, 910))
+    exact = ask("batch", scratch / "910", *ALONE, "--exact-backfill")
+    waits = [result["policies"][0]["mean_wait_s"] for result in (long.json(), exact)]
     return {
         "slurm": {
-            "mean wait with rough plans, of that without": rough["policies"][0]["mean_wait_s"]
-            / exact["policies"][0]["mean_wait_s"],
+            "mean wait with rough plans, of that without": waits[0] / waits[1],
             "KTH, times as long as easy": times["slurm"] / times["easy"],
-            "ten times the jobs, times as long": long / short,
+            "ten times the jobs, times as long": long.seconds / short.seconds,
             "a year of 5,000 nodes, longest queue": longest_queue,
             "a year of 5,000 nodes, seconds": year.seconds,
             "a year of 5,000 nodes, MB": year.megabytes,

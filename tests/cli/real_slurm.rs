@@ -96,7 +96,7 @@ fn the_adviser_survives_a_kill_and_a_restart_and_undoes_its_work() {
         await '[[ "$(values $long)" =~ ^[1-9][0-9]*" 2:08:00 8:00:00" ]]'
         if $advise --once; then exit 1; fi
         scontrol shutdown slurmctld
-        await '! pgrep -x slurmctld'
+        await '! pgrep -x --runstates D,R,S slurmctld'
         slurmctld
         await 'sinfo'
         short=$(submit -t 8 --wrap true)

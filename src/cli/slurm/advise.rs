@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     once: bool,
     /// Take all advice away from the waiting jobs, and stop
-    #[arg(long, conflicts_with_all = ["policy", "history"])]
+    #[arg(long)]
     undo: bool,
     /// The advice's greatest share of what sets two jobs' priorities apart
     #[arg(long, value_name = "SHARE", default_value_t = USUAL_STRENGTH, value_parser = strength)]
