@@ -92,7 +92,7 @@ LARGE_KINDS = [
 def write_large_site(folder: Path, days: float, seed: int, part: int = 1) -> None:
     """As `slurm export` would, but without starts: 5,000 nodes, 500 users, and 3,000 jobs on an average day.
 
-    The machine is about 90% full. For 25 days in each 91, jobs come at four times the usual rate.
+    The machine is about 90% full. For 25 days in each 91, jobs come at 4.5 times the usual rate.
     With `part`, there are that many times fewer nodes and jobs.
     """
     draw = random.Random(seed)
@@ -123,5 +123,5 @@ def write_large_site(folder: Path, days: float, seed: int, part: int = 1) -> Non
                     minutes,
                 ]
                 file.write(f"{'|'.join(map(str, cells))}|cpu={cpus},node={-(-cpus // 64)}{gpus}\n")
-            rate = 1650 / part * (4 if 30 <= now / DAY % 91 < 55 else 1)
+            rate = 1550 / part * (4.5 if 30 <= now / DAY % 91 < 55 else 1)
             now += draw.expovariate(rate / DAY / burst)
