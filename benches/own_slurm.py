@@ -80,8 +80,8 @@ def speed(scratch: Path) -> Figures:
     for days in (91, 910):
         write_large_site(scratch / str(days), days, seed=1, part=10)
     short, long = (product("batch", scratch / str(days), *ALONE, "--json") for days in (91, 910))
-    exact = ask("batch", scratch / "910", *ALONE, "--exact-backfill")
-    waits = [result["policies"][0]["mean_wait_s"] for result in (long.json(), exact)]
+    exact = ask("batch", scratch / "91", *ALONE, "--exact-backfill")
+    waits = [result["policies"][0]["mean_wait_s"] for result in (short.json(), exact)]
     return {
         "slurm": {
             "mean wait with rough plans, of that without": waits[0] / waits[1],
