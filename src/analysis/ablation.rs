@@ -20,7 +20,7 @@ use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::gain::Gain;
 use crate::protocol::scorer::Scorer;
 use crate::trace::Trace;
-use crate::train::{TrainOptions, train};
+use crate::train::{Choice, TrainOptions, train};
 
 const FOLDS: usize = 5;
 
@@ -30,7 +30,7 @@ pub struct Variant {
     pub mean_turnaround_s: f64,
     /// Against the whole policy on the same machine.
     pub change: Option<Gain>,
-    /// For a variant with a network of its own.
+    /// For a variant with a model of its own.
     pub score: Option<Score>,
 }
 
@@ -57,11 +57,12 @@ pub struct Unseen {
 pub fn ablate(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Ablation> {
     let has_sections = trace.declared.iter().any(|declared| declared.sections != Sections::default());
     let has_sizes = trace.declared.iter().any(|declared| declared.input_size.is_some());
-    let options = TrainOptions::new(setup.seed);
+    let options = TrainOptions::new(setup.seed, Choice::Gru);
     let omit = |omitted| TrainOptions { omitted, ..options };
     let (trainings, absent): (Vec<_>, Vec<_>) = [
         ("whole", options, true),
         ("another training seed", TrainOptions { seed: !setup.seed, ..options }, true),
+        ("without the network", TrainOptions { predictor: Choice::Histogram, ..options }, true),
         ("without recurrence", omit(Omitted { recurrence: true, ..options.omitted }), true),
         ("without ELF sizes", omit(Omitted { sections: true, ..options.omitted }), has_sections),
         ("without input size", omit(Omitted { input_size: true, ..options.omitted }), has_sizes),
@@ -78,7 +79,7 @@ pub fn ablate(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Abl
     let whole = named("neural-mlfq", &experiments[0])?;
     let mut variants = Vec::new();
     for ((name, ..), experiment) in trainings.into_iter().zip(&experiments) {
-        let score = accuracy::of_network(experiment.predictor()?, trace, &experiment.split.scored).score(name);
+        let score = accuracy::of_predictor(experiment.predictor()?, trace, &experiment.split.scored).score(name);
         let base = Some(&whole).filter(|_| !variants.is_empty());
         variants.push(Variant { score, ..variant(name, &named("neural-mlfq", experiment)?, base, experiment)? });
     }

@@ -5,20 +5,19 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use turnaround_core::engine::Job;
 use turnaround_core::forecast::{
-    Average, Distribution, Quantiles, Recent, TraceForecaster, log_seconds, program_numbers,
+    Average, Description, Distribution, Model, Quantiles, Recent, TOLERANCE, TraceForecaster, log_seconds,
+    program_numbers,
 };
 use turnaround_core::metrics::quantile;
 use turnaround_core::time::Nanos;
 
-use crate::protocol::predictor::Predictor;
+use crate::protocol::predictor::{Predictor, Supplied};
 use crate::trace::{External, Trace};
 use crate::train::views::{JobEvent, replay_unqueued};
 use crate::train::{run_times, views};
 
-/// Densities are averaged over this much log time on each side, so that exact repeats earn no endless likelihood.
-const TOLERANCE: f32 = 0.02;
-const LEAST_DENSITY: f32 = 1e-4;
-const NOMINAL: [f32; 2] = [0.1, 0.9];
+const NOMINAL: [f32; 2] = Description::NOMINAL_INTERVAL;
+const ROUGH_TOLERANCE: f32 = 0.15;
 
 /// The field names are the keys of `--json`.
 #[derive(Debug, Clone, Serialize)]
@@ -28,6 +27,8 @@ pub struct Score {
     pub jobs: usize,
     /// The mean log density of the log run time; higher is better.
     pub log_likelihood: Option<f64>,
+    /// The same within about ±15%, which gives no credit for exact repeats.
+    pub rough_log_likelihood: Option<f64>,
     /// The larger of forecast ÷ truth and truth ÷ forecast.
     pub median_error_factor: f64,
     /// The share of run times inside the 10–90% interval.
@@ -41,14 +42,15 @@ pub struct ForecastErrors {
     /// For each job, the share of its forecast that lay below the truth.
     pub shares: Vec<f32>,
     log_density: f64,
+    rough_log_density: f64,
     covered: usize,
 }
 
 impl ForecastErrors {
     pub fn add(&mut self, forecast: &impl Distribution, [low, high]: [f32; 2], log_run: f32) {
-        let chance = forecast.outlasts(log_run - TOLERANCE) - forecast.outlasts(log_run + TOLERANCE);
         let share = 1.0 - forecast.outlasts(log_run);
-        self.log_density += f64::from((chance / (2.0 * TOLERANCE)).max(LEAST_DENSITY).ln());
+        self.log_density += f64::from(forecast.log_likelihood(log_run, TOLERANCE));
+        self.rough_log_density += f64::from(forecast.log_likelihood(log_run, ROUGH_TOLERANCE));
         self.covered += usize::from((low..=high).contains(&share));
         self.pairs.push([log_run, forecast.log_quantile(0.5)]);
         self.shares.push(share);
@@ -62,14 +64,24 @@ impl ForecastErrors {
             external: false,
             jobs,
             log_likelihood: Some(self.log_density / jobs as f64),
+            rough_log_likelihood: Some(self.rough_log_density / jobs as f64),
             median_error_factor: f64::from(quantile(&mut misses, 50)).exp(),
             coverage: Some(self.covered as f64 / jobs as f64),
         })
     }
 }
 
-/// With arrivals, the network is told of each held-out job when it would end had none queued. Without, of none.
-pub fn of_network(predictor: &Predictor, trace: &Trace, held_out: &[Job]) -> ForecastErrors {
+/// Of a model's row.
+pub fn name_of(model: &Model) -> &'static str {
+    if model.network.is_some() { "network" } else { "histogram" }
+}
+
+pub fn of_model(model: &Model, trace: &Trace, held_out: &[Job]) -> ForecastErrors {
+    of_predictor(&Predictor::new(Supplied::Model(model), model.run_times.clone(), trace, &[]), trace, held_out)
+}
+
+/// With arrivals, a model is told of each held-out job when it would end had none queued. Without, of none.
+pub fn of_predictor(predictor: &Predictor, trace: &Trace, held_out: &[Job]) -> ForecastErrors {
     let mut errors = ForecastErrors::default();
     let Some(forecaster) = predictor.forecaster() else { return errors };
     let mut see = |index: usize, forecast| errors.add(&forecast, predictor.interval, log_seconds(held_out[index].run));
@@ -90,7 +102,11 @@ pub fn of_external(external: &External, held_out: &[Job]) -> Option<Score> {
         }
     }
     let score = Score { external: true, ..errors.score("external")? };
-    Some(if external.has_quantiles { score } else { Score { log_likelihood: None, coverage: None, ..score } })
+    Some(if external.has_quantiles {
+        score
+    } else {
+        Score { log_likelihood: None, rough_log_likelihood: None, coverage: None, ..score }
+    })
 }
 
 /// The requested time, the mean of the last two runs, and a histogram for each program. They are told the same jobs.
@@ -105,7 +121,7 @@ pub fn of_rivals(trace: &Trace, training: &[Job], held_out: &[Job]) -> Vec<Score
         let mut events = views::unqueued(trace, jobs);
         events.retain(|event| part == 0 || trace.has_arrivals() || matches!(event, JobEvent::Arrives(_)));
         for event in events {
-            let (JobEvent::Arrives(index) | JobEvent::Finishes(index)) = event;
+            let index = event.job();
             let job = &jobs[index];
             let own = &mut histograms[programs[job.known.declared as usize]];
             if event == JobEvent::Finishes(index) {

@@ -79,7 +79,7 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
         let first = trace.name_of(&jobs[0]);
         fail!("{}: no job that is replayed is named `{name}`; the first is `{first}`", trace.source)
     };
-    let mut feed = fitted.uses_forecasts.then(|| experiment.feed()).transpose()?;
+    let mut feed = fitted.uses_forecasts.then(|| experiment.feed_of(fitted.on_histogram)).transpose()?;
     let (mut forecast, mut queues, mut waits) = (None, Vec::<Stay>::new(), Vec::<Range<Nanos>>::new());
     let (mut arrival, mut ready_since) = (0, 0);
     slices::events(fitted, experiment, |now, event| match event {
@@ -125,7 +125,11 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
         program: program(job),
         wait_s: seconds(time) / experiment.setup.machine.cpus as f64,
     };
-    let [low, high] = if fitted.uses_forecasts { experiment.predictor()?.interval } else { [0.1, 0.9] };
+    let [low, high] = if fitted.uses_forecasts {
+        experiment.predictor_or_histogram(fitted.on_histogram)?.interval
+    } else {
+        [0.1, 0.9]
+    };
     Ok(Explanation {
         policy: replay.label.clone(),
         job: name.to_owned(),

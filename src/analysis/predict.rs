@@ -9,7 +9,7 @@ use turnaround_core::engine::{Job, Keep};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::{Member, SET, SetNetworks};
 use turnaround_core::forecast::{
-    ByRow, Conditional, Distribution, Forecast, Model, Quantiles, StoredSurvival, log_seconds,
+    ByRow, Conditional, Distribution, Forecast, Model, Quantiles, StoredSurvival, log_seconds, program_numbers,
 };
 use turnaround_core::metrics::quantile;
 use turnaround_core::policy::{Bands, GittinsMlfq, Proposals, QueueAssignment};
@@ -28,6 +28,10 @@ use crate::workload::mean_io;
 const SAMPLED_JOBS: usize = 400_000;
 /// Draws stay within these shares of a forecast. A logistic's far tail has no finite mean in plain time.
 const DRAWN_SHARES: std::ops::Range<f32> = 0.002..0.998;
+
+/// Jobs err together. An input takes its program's draw with the first chance, and a job its input's with the second, so
+/// the errors of one program correlate by 0.4, and those of one input by 0.8.
+const SHARED_DRAW: [f64; 2] = [0.7, 0.9];
 
 pub struct JobForecast {
     pub median: Nanos,
@@ -138,6 +142,18 @@ fn by_elman(networks: &SetNetworks, trace: &Trace, mut jobs: Vec<JobForecast>) -
     }
 }
 
+/// For one sample: at which share of its forecast each job ends. `programs` has a number for each declaration.
+fn draw_shares(trace: &Trace, programs: &[usize], random: &mut Random) -> impl Fn(&Job, &mut Random) -> f32 + use<> {
+    let follow = |leader: f32, chance: f64, random: &mut Random| match random.random_bool(chance) {
+        true => leader,
+        false => random.random_range(DRAWN_SHARES),
+    };
+    let of_programs = Vec::from_iter(trace.declared.iter().map(|_| random.random_range(DRAWN_SHARES)));
+    let of_inputs =
+        Vec::from_iter(programs.iter().map(|&program| follow(of_programs[program], SHARED_DRAW[0], random)));
+    move |job, random| follow(of_inputs[job.known.declared as usize], SHARED_DRAW[1], random)
+}
+
 /// But for the Elman network, it reads no run time, nor measured I/O, even where the trace has them.
 pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Prediction> {
     let predictor = Predictor::new(supplied, supplied.run_times(), trace, &[]);
@@ -158,7 +174,7 @@ pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Predic
         median: job.quantile(0.5),
         p10: job.quantile(low),
         p90: job.quantile(high),
-        queue: bands.place(&predictor.guard.apply(job.forecast).survival, job.elapsed).0,
+        queue: bands.queue(&predictor.guard.apply(job.forecast).survival, job.elapsed),
         caveats,
     };
     let jobs: Vec<JobForecast> = in_order.par_iter().zip(caveats(trace, supplied, &in_order)).map(describe).collect();
@@ -173,12 +189,14 @@ pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Predic
         remaining[job.known.row as usize] = Some(running.of_remaining());
     }
     let remaining = ByRow::from(remaining);
+    let programs = program_numbers(&trace.declared);
     let sample = |number: usize| {
         let seed = setup.seed.wrapping_add((number as u64) << 32);
         let mut random = Random::seed_from_u64(seed);
+        let shares = draw_shares(trace, &programs, &mut random);
         let draw = |((job, forecast), described): ((&Job, &Bounded), &JobForecast)| {
-            let run =
-                forecast.remaining(random.random_range(DRAWN_SHARES)).min(longest.max(described.p90.saturating_mul(2)));
+            let share = shares(job, &mut random);
+            let run = forecast.remaining(share).min(longest.max(described.p90.saturating_mul(2)));
             Job { run, io_every: 0, ..*job }
         };
         let drawn: Vec<Job> = trace.jobs.iter().zip(&in_order).zip(&jobs).map(draw).collect();

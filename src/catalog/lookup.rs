@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use turnaround_core::error::{Error, Result};
 use turnaround_core::options::Options;
 
-use crate::protocol::spec::PolicySpec;
+use crate::protocol::spec::{PolicySpec, histogram_twin};
 
 pub struct Row<F: ?Sized, L> {
-    /// The first is the one that is shown.
+    /// The first is the one that is shown. One with options only lists another row's policy with them.
     pub names: &'static [&'static str],
     /// When it is shown without being asked for.
     pub listed: L,
@@ -32,7 +32,8 @@ impl<F: ?Sized, L: Copy> Catalog<F, L> {
             if self.read_their_options.contains(&named.name.as_str()) { named } else { Options::parse(text)? };
         let name = if self.takes_underscores { options.name.replace('_', "-") } else { options.name.clone() };
         let Some(row) = self.rows.iter().find(|row| row.names.contains(&name.as_str())) else {
-            let names = Vec::from_iter(self.rows.iter().map(|row| row.names[0])).join(", ");
+            let names =
+                Vec::from_iter(self.rows.iter().map(|row| row.names[0]).filter(|name| !name.contains(':'))).join(", ");
             return Err(Error::Usage(format!(
                 "there is no {} `{}`; the policies are {names}",
                 self.noun, options.name
@@ -60,7 +61,7 @@ impl<F: ?Sized, L: Copy> Catalog<F, L> {
         labels.into_iter().filter(|&label| seen.insert(label)).map(|label| self.parse(label)).collect()
     }
 
-    /// The `references`, and the `opponents` if there is a gain to state, less those that are `listed` already.
+    /// The `references`, and the `opponents` and the first twin if there is a gain to state, less those that are `listed` already.
     pub fn unlisted(
         &self,
         listed: &[PolicySpec<F>],
@@ -68,7 +69,8 @@ impl<F: ?Sized, L: Copy> Catalog<F, L> {
         references: &[&str],
     ) -> Result<Vec<PolicySpec<F>>> {
         let opponents = if listed.iter().any(|spec| spec.learns) { opponents } else { &[] };
-        let missing = opponents.iter().chain(references).filter(|&&name| listed.iter().all(|spec| spec.label != name));
-        missing.map(|name| self.parse(name)).collect()
+        let twin = listed.iter().find(|spec| spec.has_histogram_twin).map(|spec| histogram_twin(&spec.label));
+        let wanted = opponents.iter().chain(references).map(|&name| name.to_owned()).chain(twin);
+        wanted.filter(|label| listed.iter().all(|spec| spec.label != *label)).map(|label| self.parse(&label)).collect()
     }
 }

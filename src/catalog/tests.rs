@@ -40,7 +40,7 @@ static TRACE: LazyLock<Trace> = LazyLock::new(|| Trace {
 });
 
 static EXPERIMENT: LazyLock<Experiment> = LazyLock::new(|| {
-    let setup = Setup { machine: Machine::default(), load: None, together: None, holdout: 0.3, seed: 1 };
+    let setup = Setup::new(0.3, 1);
     Experiment::new(&TRACE, setup, None).unwrap()
 });
 

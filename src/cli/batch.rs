@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-use turnaround_core::engine::Machine;
 use turnaround_core::error::{Error, Result, misuse};
 use turnaround_core::options::positive_number;
 
@@ -128,7 +127,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let clusters = capacities.iter().map(cluster).collect::<Result<Vec<Cluster>>>()?;
     let setup =
-        Setup { machine: Machine::default(), load: args.load, together: None, holdout: args.holdout, seed: args.seed };
+        Setup { load: args.load, predictor: args.forecasts.predictor.choice, ..Setup::new(args.holdout, args.seed) };
     let settings = BatchSettings { parameters: &parameters, saved: &saved, cold_start: args.cold_start };
     let evaluate = |cluster| {
         let experiment =

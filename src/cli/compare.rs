@@ -9,11 +9,12 @@ use crate::catalog::cpu::Listed;
 use crate::files::{write_atomically, write_text};
 use crate::protocol::compare::compare;
 use crate::protocol::cpu::scoring::{CpuComparison, CpuScorer};
-use crate::protocol::experiment::Experiment;
+use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report::html::pages;
 use crate::trace::ReadOptions;
+use crate::train::Choice;
 use crate::{catalog, report};
 
 /// Train on a trace's earlier jobs, and replay the later ones under fixed and learned policies
@@ -42,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut setup = args.replay.setup(args.holdout);
+    let mut setup = Setup { predictor: args.forecasts.predictor.choice, ..args.replay.setup(args.holdout) };
     let specs =
         catalog::cpu::parse_list(&args.policy, if setup.together.is_some() { Listed::InSets } else { Listed::Always })?;
     let lineup = catalog::cpu::lineup(specs, &args.against)?;
@@ -50,7 +51,8 @@ pub fn run(args: &Args) -> Result<()> {
     let (trace, mut loaded) =
         args.forecasts.load(args.trace.as_ref(), &args.reading, || built_in::pro_log_for(&mut setup))?;
     // Another split would score the built-in model on its own training jobs.
-    if args.trace.is_none() && loaded.supplied().is_none() && args.holdout == DEFAULT_HOLDOUT {
+    let fits_built_in = args.holdout == DEFAULT_HOLDOUT && setup.predictor != Choice::Histogram;
+    if args.trace.is_none() && loaded.supplied().is_none() && fits_built_in {
         loaded.model = Some(built_in::model()?);
     }
     let mut experiment = Experiment::new(&trace, setup, loaded.supplied())?;

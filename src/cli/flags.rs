@@ -15,6 +15,7 @@ use crate::protocol::batch::cluster::Resource;
 use crate::protocol::experiment::Setup;
 use crate::protocol::predictor::Supplied;
 use crate::trace::{External, ReadOptions, Trace};
+use crate::train::Choice;
 use crate::{report, saved, trace};
 
 #[derive(clap::Args)]
@@ -37,7 +38,7 @@ pub struct MachineFlags {
 impl MachineFlags {
     pub fn setup(&self, holdout: f64) -> Setup {
         let machine = Machine { cpus: self.cpus, switch_cost: self.switch_cost, event_budget: self.max_events };
-        Setup { machine, load: None, together: None, holdout, seed: self.seed }
+        Setup { machine, ..Setup::new(holdout, self.seed) }
     }
 }
 
@@ -61,12 +62,39 @@ impl ReplayFlags {
 }
 
 #[derive(clap::Args)]
+pub struct PredictorFlag {
+    /// What forecasts run times
+    #[arg(id = "predictor", long, value_name = "NAME", value_enum, ignore_case = true, default_value = "best")]
+    pub choice: Choice,
+}
+
+impl PredictorFlag {
+    /// A saved model, as the user wants it.
+    pub fn apply(&self, model: Model) -> Result<Model> {
+        match (self.choice, &model.network) {
+            (Choice::Gru, None) => misuse!("the model has no network; train it again with --predictor gru"),
+            (Choice::Histogram, Some(_)) => match model.without_network() {
+                Some(simple) => Ok(simple),
+                None => misuse!("the model has format 1, and so no histogram; train it again"),
+            },
+            _ => Ok(model),
+        }
+    }
+
+    pub fn load(&self, path: &Path) -> Result<Model> {
+        self.apply(saved::model::load(path)?)
+    }
+}
+
+#[derive(clap::Args)]
 pub struct ForecastFlags {
+    #[command(flatten)]
+    pub predictor: PredictorFlag,
     /// Forecast with this file from `train`
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// Use your own forecasts: a CSV of job, and estimate_s or quantiles such as p10_s,p50_s,p90_s
-    #[arg(long, value_name = "FILE.csv", conflicts_with = "model")]
+    #[arg(long, value_name = "FILE.csv", conflicts_with_all = ["model", "predictor"])]
     forecasts: Option<PathBuf>,
 }
 
@@ -82,7 +110,7 @@ impl ForecastFlags {
         options: &ReadOptions,
         built_in: impl FnOnce() -> Result<Trace>,
     ) -> Result<(Trace, Loaded)> {
-        let model = self.model.as_deref().map(saved::model::load).transpose()?;
+        let model = self.model.as_deref().map(|path| self.predictor.load(path)).transpose()?;
         let mut options = options.clone();
         if let Some(trained) = model.as_ref().map(Model::features) {
             if let Some(new) =

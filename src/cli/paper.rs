@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use turnaround_core::error::Result;
 
-use super::flags::MachineFlags;
+use super::flags::{MachineFlags, PredictorFlag};
 use crate::papers::maste;
 use crate::protocol::built_in;
+use crate::protocol::experiment::Setup;
 use crate::trace::ReadOptions;
 use crate::{report, trace};
 
@@ -18,6 +19,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    predictor: PredictorFlag,
+    #[command(flatten)]
     machine: MachineFlags,
 }
 
@@ -25,7 +28,8 @@ pub fn run(args: &Args) -> Result<()> {
     let trace =
         args.pro_log.as_ref().map_or_else(built_in::pro_log, |path| trace::read(path, &ReadOptions::default()))?;
     report::warn_of_reading(&trace);
-    let findings = maste::run(&trace, args.machine.setup(0.0), &report::training_progress())?;
+    let setup = Setup { predictor: args.predictor.choice, ..args.machine.setup(0.0) };
+    let findings = maste::run(&trace, setup, &report::training_progress())?;
     match args.json {
         true => report::print_json(&report::paper::json(&findings)),
         false => report::print(report::paper::text(&findings, &report::printable(&trace.source))),

@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Result<()> {
     let reading = ReadOptions { run_times_optional: true, ..args.reading.clone() };
     let (trace, loaded) = args.forecasts.load(Some(&args.trace), &reading, built_in::pro_log)?;
     report::warn_of_reading(&trace);
-    let built_in = built_in::model()?;
+    let built_in = args.forecasts.predictor.apply(built_in::model()?)?;
     let supplied = loaded.supplied().unwrap_or(Supplied::Model(&built_in));
     let mut warnings = warnings::of_supplied(supplied, &trace, &trace.jobs);
     if let Supplied::Model(model) = supplied
@@ -48,10 +48,13 @@ pub fn run(args: &Args) -> Result<()> {
     let setup = args.replay.setup(0.0);
     let prediction = predict(&trace, supplied, setup)?;
     if trace.jobs.len() < SET && loaded.model.as_ref().is_some_and(|model| model.sets.is_some()) {
-        report::warn("the Elman network needs nine jobs or more, so only the model's GRU was used");
+        report::warn("the Elman network needs nine jobs or more, so only the model's other predictor was used");
     }
     match args.json {
-        true => report::print_json(&report::prediction::json(&prediction, &trace, &warnings)),
+        true => {
+            let figures = report::prediction::json(&prediction, &trace, &warnings);
+            report::print_json(&report::merged(figures, serde_json::json!({"predictor": supplied.name()})))
+        }
         false => report::print(report::prediction::text(&prediction, &trace, setup.machine.cpus)),
     }
 }

@@ -12,7 +12,7 @@ use crate::catalog::cpu::Listed;
 use crate::protocol::built_in;
 use crate::protocol::compare::each_alone;
 use crate::protocol::cpu::scoring::CpuScorer;
-use crate::protocol::experiment::Experiment;
+use crate::protocol::experiment::{Experiment, Setup};
 use crate::report::{comparison, schedule};
 use crate::trace::ReadOptions;
 use crate::{catalog, report};
@@ -46,7 +46,8 @@ pub fn run(args: &Args) -> Result<()> {
     let specs = catalog::cpu::parse_list(&args.policy, Listed::Always)?;
     let keep = args.output.check(args.forecasts.paths().chain([&args.trace]))?;
     let (trace, loaded) = args.forecasts.load(Some(&args.trace), &args.reading, built_in::pro_log)?;
-    let mut experiment = Experiment::new(&trace, args.replay.setup(args.holdout), loaded.supplied())?;
+    let setup = Setup { predictor: args.forecasts.predictor.choice, ..args.replay.setup(args.holdout) };
+    let mut experiment = Experiment::new(&trace, setup, loaded.supplied())?;
     experiment.progress = report::training_progress();
     let is_small = experiment.scored.jobs.len() <= schedule::MOST_JOBS;
     let results =

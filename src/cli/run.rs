@@ -20,8 +20,7 @@ use crate::protocol::experiment::Setup;
 use crate::report::count;
 use crate::trace::commands;
 use crate::trace::commands::Commands;
-use crate::train::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};
-use crate::{catalog, report, saved};
+use crate::{catalog, report};
 
 /// Each started job holds two pipes, and most systems allow 1024.
 const MOST_STARTED: usize = 400;
@@ -41,6 +40,8 @@ pub struct Args {
     /// Forecast with this file from `train`
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
+    #[command(flatten)]
+    predictor: flags::PredictorFlag,
     /// A Pro-log to learn from, to which every run that succeeds is added
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
@@ -73,10 +74,12 @@ pub fn run(args: &Args) -> Result<()> {
     let (mut history, earlier) = args.history.as_deref().map(History::open).transpose()?.unzip();
     args.jobs_out.iter().try_for_each(|path| flags::check_output(path, inputs().chain(&args.history)))?;
     let list = CommandList::new(&source, &commands, earlier.flatten());
-    let learns = spec.needs_network && list.can_teach();
+    let learns = spec.needs_model && list.can_teach();
     let model = match &args.model {
-        Some(path) => Some(saved::model::load(path)?),
-        None => learns.then(|| list.learn(args.seed, &report::training_progress())).transpose()?,
+        Some(path) => Some(args.predictor.load(path)?),
+        None => {
+            learns.then(|| list.learn(args.seed, args.predictor.choice, &report::training_progress())).transpose()?
+        }
     };
     let cpus = args.cpus.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let limits = Limits {
@@ -84,21 +87,12 @@ pub fn run(args: &Args) -> Result<()> {
         started: args.max_started.unwrap_or((2 * cpus).clamp(64, MOST_STARTED).max(cpus)),
         timeout: args.timeout.unwrap_or(NEVER),
     };
-    let setup = Setup {
-        machine: Machine { cpus, ..Machine::default() },
-        load: None,
-        together: None,
-        holdout: 0.0,
-        seed: args.seed,
-    };
+    let setup = Setup { machine: Machine { cpus, ..Machine::default() }, ..Setup::new(0.0, args.seed) };
     let experiment = list.experiment(setup, model.as_ref())?;
     let (fitted, stands_in) = fit_policy(&spec, &experiment)?;
     warnings.extend(stands_in.then(|| {
         format!("{} has no history to learn from, so this run is a plain MLFQ; --history FILE keeps one", spec.label)
     }));
-    if learns && args.model.is_none() && list.is_worth_training() && !CAN_FIT_WEIGHTS {
-        warnings.push(format!("the forecasts rest on the history's averages alone, because {HOW_TO_GET_TRAINING}"));
-    }
     warnings.iter().for_each(report::warn);
     let warned = warnings.len();
 
@@ -156,7 +150,7 @@ pub fn run(args: &Args) -> Result<()> {
             &findings,
             &commands,
             (&spec.label, &fitted),
-            experiment.split.training.len(),
+            &experiment,
             &warnings,
         ))?,
         false => report::print(report::live::text(&findings, if stands_in { "mlfq" } else { &spec.label }))?,

@@ -8,6 +8,7 @@ use super::flags;
 use crate::files::{write_atomically, write_text};
 use crate::report::{self, JSON_FORMAT, count, printable};
 use crate::sweep::{Grid, Store, slurm, work};
+use crate::train::Choice;
 
 const OUTPUTS: [&str; 2] = ["results.csv", "report.html"];
 const FAILURES_LISTED: usize = 20;
@@ -27,6 +28,9 @@ pub struct Args {
     /// [default: all cores]
     #[arg(long, short = 'j', value_name = "N", value_parser = flags::cpus)]
     threads: Option<usize>,
+    /// What forecasts run times [default: the plan's, or best]
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
+    predictor: Option<Choice>,
     /// Where the cells run
     #[arg(long, value_enum, ignore_case = true, default_value = "threads")]
     on: Place,
@@ -79,7 +83,7 @@ pub fn run(args: &Args) -> Result<()> {
         return slurm::run_task(&args.plan, task, args.tasks, &Store::open(&args.output)?);
     }
     let folder = std::path::absolute(&args.output).at(args.output.display())?;
-    let (grid, store) = (Grid::enter(&args.plan)?, Store::open(&folder)?);
+    let (grid, store) = (Grid::enter(&args.plan, args.predictor)?, Store::open(&folder)?);
     let open = store.reopen(&grid.cells);
     let (all, ran) = (grid.cells.len(), open.len());
     let progress = report::progress(all, "cells").with_position((all - ran) as u64);

@@ -8,13 +8,13 @@ use super::flags;
 use crate::analysis::accuracy;
 use crate::files::write_text;
 use crate::papers::set_networks::add_networks;
-use crate::protocol::predictor::{Predictor, Supplied};
+use crate::protocol::predictor::Supplied;
 use crate::protocol::split::{DEFAULT_HOLDOUT, Split};
 use crate::protocol::warnings;
 use crate::trace::ReadOptions;
 use crate::train::elman::{ElmanOptions, Optimiser};
 use crate::train::sets::TRAINING_SETS;
-use crate::train::{TrainOptions, train};
+use crate::train::{Choice, TrainOptions, train};
 use crate::{report, saved, trace};
 
 /// Train a run-time predictor on a trace's earlier jobs, and save it
@@ -32,7 +32,9 @@ pub struct Args {
     /// Seeds the weights and the batches
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Score your own forecasts beside the network: a CSV of job, and estimate_s or quantiles such as p10_s
+    #[command(flatten)]
+    predictor: flags::PredictorFlag,
+    /// Score your own forecasts beside the model: a CSV of job, and estimate_s or quantiles such as p10_s
     #[arg(long, value_name = "FILE.csv")]
     forecasts: Option<PathBuf>,
     /// Print one JSON object
@@ -41,7 +43,7 @@ pub struct Args {
     /// Write a page with charts, which works offline
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// elman adds the paper's networks for sets of nine jobs to the GRU
+    /// elman adds the paper's networks for sets of nine jobs to the model
     #[arg(long, value_enum, ignore_case = true, default_value = "gru")]
     network: Network,
     #[command(flatten)]
@@ -111,7 +113,7 @@ pub fn run(args: &Args) -> Result<()> {
     let split = Split::new(&trace, args.holdout);
     let (training, held_out) = split.for_fitting();
     let progress = report::training_progress();
-    let model = train(&trace, training, TrainOptions::new(args.seed), &progress);
+    let model = train(&trace, training, TrainOptions::new(args.seed, args.predictor.choice), &progress);
     progress.finish_and_clear();
     let mut model = model?;
     let (sets, options) = (args.elman.sets.unwrap_or(TRAINING_SETS), args.elman.options(args.seed));
@@ -121,9 +123,12 @@ pub fn run(args: &Args) -> Result<()> {
     };
     saved::model::save(&model, &args.output)?;
 
-    let predictor = Predictor::new(Supplied::Model(&model), model.run_times.clone(), &trace, &[]);
-    let errors = accuracy::of_network(&predictor, &trace, held_out);
-    let mut scores = Vec::from_iter(errors.score("network"));
+    let errors = accuracy::of_model(&model, &trace, held_out);
+    let mut scores = Vec::from_iter(errors.score(accuracy::name_of(&model)));
+    if model.network.is_some() && !held_out.is_empty() {
+        let histogram = train(&trace, training, TrainOptions::new(args.seed, Choice::Histogram), &progress)?;
+        scores.extend(accuracy::of_model(&histogram, &trace, held_out).score(accuracy::name_of(&histogram)));
+    }
     if let Some(external) = &external {
         warnings::of_supplied(Supplied::External(external), &trace, held_out).iter().for_each(report::warn);
         scores.extend(accuracy::of_external(external, held_out));

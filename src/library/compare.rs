@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use turnaround_core::engine::{MOST_CPUS, Machine};
+use turnaround_core::engine::MOST_CPUS;
 use turnaround_core::error::{Error, Result, misuse};
 use turnaround_core::policy::Scheduler;
 
@@ -40,8 +40,7 @@ pub struct Compare {
 impl Compare {
     /// On the built-in Pro-log, at load 0.8.
     pub fn built_in() -> Self {
-        let setup =
-            Setup { machine: Machine::default(), load: None, together: None, holdout: DEFAULT_HOLDOUT, seed: 1 };
+        let setup = Setup::new(DEFAULT_HOLDOUT, 1);
         Self { path: None, setup, policies: Vec::new(), own: Vec::new() }
     }
 
@@ -74,7 +73,7 @@ impl Compare {
         self
     }
 
-    /// Adds a policy that receives the network's forecasts. `fresh` is called for each replay. The gain is stated for
+    /// Adds a policy that receives the model's forecasts. `fresh` is called for each replay. The gain is stated for
     /// the first that is added.
     pub fn add<S: Scheduler + 'static>(mut self, name: &str, fresh: impl Fn() -> S + Send + Sync + 'static) -> Self {
         let fresh = Arc::new(fresh);

@@ -16,7 +16,7 @@ use crate::protocol::predictor::Supplied;
 use crate::protocol::split::Split;
 use crate::trace::commands::Command;
 use crate::trace::{Trace, commands};
-use crate::train::{CAN_FIT_WEIGHTS, LEAST_JOBS, TrainOptions};
+use crate::train::{Choice, LEAST_JOBS, TrainOptions};
 use crate::workload::mean_run;
 use crate::{catalog, train};
 
@@ -57,15 +57,15 @@ impl CommandList {
         self.earlier >= LEAST_JOBS
     }
 
-    pub fn is_worth_training(&self) -> bool {
+    fn is_worth_training(&self) -> bool {
         mean_run(&self.trace.jobs[..self.earlier]) * self.jobs().len() as f64 > WORTH_TRAINING as f64
     }
 
-    pub fn learn(&self, seed: u64, progress: &ProgressBar) -> Result<Model> {
+    pub fn learn(&self, seed: u64, predictor: Choice, progress: &ProgressBar) -> Result<Model> {
+        let predictor =
+            if predictor == Choice::Best && !self.is_worth_training() { Choice::Histogram } else { predictor };
         let history = &self.trace.jobs[..self.earlier];
-        let fits_weights = CAN_FIT_WEIGHTS && self.is_worth_training();
-        let mut model =
-            train::train(&self.trace, history, TrainOptions { fits_weights, ..TrainOptions::new(seed) }, progress)?;
+        let mut model = train::train(&self.trace, history, TrainOptions::new(seed, predictor), progress)?;
         // Validation is on inputs that are new, whereas batches repeat themselves.
         model.description.advantage = model.description.advantage.max(Guard::PRESUMED_ADVANTAGE);
         Ok(model)

@@ -24,7 +24,7 @@ use crate::protocol::split::Split;
 use crate::trace::Trace;
 use crate::train::elman::{ElmanOptions, Optimiser};
 use crate::train::sets::{TRAINING_SETS, draw_set};
-use crate::train::{TrainOptions, train};
+use crate::train::train;
 
 const PROGRAMS: usize = 20;
 const TRAINING_RUNS_EACH: usize = 20;
@@ -82,6 +82,7 @@ pub struct Reduction {
 }
 
 pub struct Findings {
+    pub predictor: &'static str,
     pub training_runs: usize,
     pub test_runs: usize,
     pub programs: usize,
@@ -130,7 +131,7 @@ pub fn run(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Findin
     }
     let mut random = Random::seed_from_u64(setup.seed);
     let (split, programs, unseen) = choose(trace, &mut random)?;
-    let mut model = train(trace, &split.training, TrainOptions::new(setup.seed), progress)?;
+    let mut model = train(trace, &split.training, setup.train_options(), progress)?;
     let accuracy = add_networks(
         &mut model,
         trace,
@@ -184,6 +185,7 @@ pub fn run(trace: &Trace, setup: Setup, progress: &ProgressBar) -> Result<Findin
         Ok(Reduction { policy, against, programs, runs: runs.len(), reduction, interval_95 })
     };
     Ok(Findings {
+        predictor: model.predictor_name(),
         training_runs: experiment.split.training.len(),
         test_runs: test.len(),
         programs,

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use turnaround_core::error::{Error, Result};
 
-use super::gain::Gain;
+use super::gain::{Gain, Sources};
 use super::scorer::{Replay, Scorer};
 use super::spec::{Kind, Lineup, PolicySpec};
 
@@ -15,6 +15,7 @@ pub struct Comparison<D> {
     /// Labels, with the reason.
     pub skipped: Vec<(String, String)>,
     pub gain: Option<Gain>,
+    pub sources: Option<Sources>,
     /// Of each learned policy, against each that the user named.
     pub other_gains: Vec<Gain>,
 }
@@ -28,6 +29,13 @@ impl<D> Comparison<D> {
     pub fn sides(&self, gain: &Gain) -> [&Replay<D>; 2] {
         let find = |label: &String| self.all().find(|replay| replay.label == *label);
         [&gain.policy, &gain.against].map(|label| find(label).expect("a gain is between two replays"))
+    }
+
+    /// Makes it the gain of the verdict.
+    pub fn conclude(&mut self, scorer: &impl Scorer<Detail = D>, gain: Option<Gain>) -> Result<()> {
+        let sources = gain.as_ref().map(|gain| Sources::of(scorer, self.sides(gain), self.all()));
+        (self.sources, self.gain) = (sources.transpose()?.flatten(), gain);
+        Ok(())
     }
 }
 
@@ -44,7 +52,14 @@ fn replay_all<S: Scorer>(scorer: &S, specs: &[PolicySpec<S::Fit>], listed: usize
     }
     match skipped.first().filter(|_| skipped.len() == listed) {
         Some((label, why)) => Err(Error::Refused(format!("{label}: {why}"))),
-        None => Ok(Comparison { replays, unlisted: Vec::new(), skipped, gain: None, other_gains: Vec::new() }),
+        None => Ok(Comparison {
+            replays,
+            unlisted: Vec::new(),
+            skipped,
+            gain: None,
+            sources: None,
+            other_gains: Vec::new(),
+        }),
     }
 }
 
@@ -56,13 +71,13 @@ pub fn each_alone<S: Scorer>(scorer: &S, specs: &[PolicySpec<S::Fit>]) -> Result
 pub fn compare<S: Scorer>(scorer: &S, lineup: &Lineup<S::Fit>) -> Result<Comparison<S::Detail>> {
     let listed = lineup.listed.len();
     let mut comparison = replay_all(scorer, &[&lineup.listed[..], &lineup.unlisted].concat(), listed)?;
+    comparison.conclude(scorer, Gain::of_headline(scorer, &comparison.replays, lineup.headline)?)?;
+    comparison.unlisted = comparison.replays.split_off(listed - comparison.skipped.len());
     let replays = &comparison.replays;
-    comparison.gain = Gain::of_headline(scorer, replays, lineup.headline)?;
     for opponent in replays.iter().filter(|replay| lineup.against.contains(&replay.label)) {
         for learned in replays.iter().filter(|replay| replay.kind == Kind::Learned && replay.label != opponent.label) {
             comparison.other_gains.push(Gain::between(scorer, learned, opponent)?);
         }
     }
-    comparison.unlisted = comparison.replays.split_off(listed - comparison.skipped.len());
     Ok(comparison)
 }

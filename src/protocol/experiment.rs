@@ -15,7 +15,7 @@ use super::tune::{Tuned, tune};
 use super::workload::{Arrivals, Workload};
 use crate::trace::{External, Trace};
 use crate::train;
-use crate::train::TrainOptions;
+use crate::train::{Choice, TrainOptions};
 use crate::workload::{mean_run, offered_load};
 
 #[derive(Debug, Clone, Copy)]
@@ -25,6 +25,18 @@ pub struct Setup {
     pub together: Option<usize>,
     pub holdout: f64,
     pub seed: u64,
+    pub predictor: Choice,
+}
+
+impl Setup {
+    /// One CPU, and arrivals as they are.
+    pub fn new(holdout: f64, seed: u64) -> Self {
+        Self { machine: Machine::default(), load: None, together: None, holdout, seed, predictor: Choice::Best }
+    }
+
+    pub fn train_options(&self) -> TrainOptions {
+        TrainOptions::new(self.seed, self.predictor)
+    }
 }
 
 pub struct Experiment<'a> {
@@ -42,6 +54,7 @@ pub struct Experiment<'a> {
     pub progress: ProgressBar,
     trained: OnceLock<Result<Model>>,
     predictor: OnceLock<Predictor>,
+    histogram: OnceLock<Result<Predictor>>,
     tuned: OnceLock<Result<Tuned>>,
 }
 
@@ -59,19 +72,20 @@ impl<'a> Experiment<'a> {
         let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
         let scored = Workload::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
         let mean_run = mean_run(split.for_fitting().0);
-        let (trained, predictor, tuned) = Default::default();
+        let (trained, predictor, histogram, tuned) = Default::default();
         Ok(Self {
             trace,
             setup,
             split,
             scored,
             supplied,
-            train_options: TrainOptions::new(setup.seed),
+            train_options: setup.train_options(),
             mean_run,
             default_quanta: DefaultQuanta::ScaledTo(mean_run),
             progress: ProgressBar::hidden(),
             trained,
             predictor,
+            histogram,
             tuned,
         })
     }
@@ -141,9 +155,44 @@ impl<'a> Experiment<'a> {
         Ok(self.predictor.get_or_init(|| Predictor::new(supplied, run_times, self.trace, &self.split.training)))
     }
 
+    /// The one that policies take, or else the histogram. That learns from the training jobs where there are any, since a
+    /// model from elsewhere would give it bins that do not fit them.
+    pub fn predictor_or_histogram(&self, on_histogram: bool) -> Result<&Predictor> {
+        if !on_histogram || self.supplied.is_none() && self.train_options.predictor == Choice::Histogram {
+            return self.predictor();
+        }
+        let learn = || {
+            let training = self.training(NEEDS_HOLDOUT);
+            let model = match self.supplied {
+                Some(Supplied::Model(model))
+                    if training.is_err()
+                        && let Some(simple) = model.without_network() =>
+                {
+                    simple
+                }
+                _ => {
+                    let options = TrainOptions { predictor: Choice::Histogram, ..self.train_options };
+                    train::train(self.trace, training?, options, &ProgressBar::hidden())?
+                }
+            };
+            Ok(Predictor::new(Supplied::Model(&model), self.run_times()?, self.trace, &[]))
+        };
+        self.histogram.get_or_init(learn).as_ref().map_err(Error::clone)
+    }
+
     /// Forecasts for the scored jobs. Clone it for each replay.
     pub fn feed(&self) -> Result<Feed<'_>> {
-        Ok(self.predictor()?.feed(self.trace, &self.split.scored, self.scored.arrivals.allow_learning()))
+        self.feed_of(false)
+    }
+
+    pub fn feed_of(&self, on_histogram: bool) -> Result<Feed<'_>> {
+        let learns = self.scored.arrivals.allow_learning();
+        Ok(self.predictor_or_histogram(on_histogram)?.feed(self.trace, &self.split.scored, learns))
+    }
+
+    /// What was supplied, or has been trained.
+    pub fn in_use(&self) -> Option<Supplied<'_>> {
+        self.supplied.or(self.trained_model().map(Supplied::Model))
     }
 }
 

@@ -4,7 +4,7 @@ use turnaround_core::error::Result;
 use turnaround_core::metrics::interval::{self, BLOCKS, HALVES};
 
 use super::scorer::{Measure, Replay, Scorer};
-use super::spec::Kind;
+use super::spec::{Kind, histogram_twin};
 
 #[derive(Clone)]
 pub struct Gain {
@@ -25,6 +25,26 @@ pub struct Gain {
     pub unreliable: Option<String>,
 }
 
+/// A gain in two steps.
+pub struct Sources {
+    /// Of the same policy on the histogram, against the same opponent.
+    pub history: Gain,
+    /// Of the policy, against itself on the histogram.
+    pub beyond_history: Gain,
+}
+
+impl Sources {
+    pub fn of<'a, S: Scorer<Detail: 'a>>(
+        scorer: &S,
+        [learned, opponent]: [&Replay<S::Detail>; 2],
+        mut replays: impl Iterator<Item = &'a Replay<S::Detail>>,
+    ) -> Result<Option<Self>> {
+        let Some(twin) = replays.find(|replay| replay.label == histogram_twin(&learned.label)) else { return Ok(None) };
+        let history = Gain::between(scorer, twin, opponent)?;
+        Ok(Some(Self { history, beyond_history: Gain::between(scorer, learned, twin)? }))
+    }
+}
+
 impl Gain {
     /// The learned policy is named beforehand, not picked by its score; its opponent is the best fixed one in hindsight.
     pub fn of_headline<S: Scorer>(
@@ -34,7 +54,9 @@ impl Gain {
     ) -> Result<Option<Self>> {
         let of_kind = |kind: Kind| replays.iter().filter(move |replay| replay.kind == kind);
         let precedence = |name: &str| headline.iter().position(|&other| other == name).unwrap_or(usize::MAX);
-        let Some(learned) = of_kind(Kind::Learned).min_by_key(|replay| precedence(replay.name)) else {
+        let Some(learned) =
+            of_kind(Kind::Learned).min_by_key(|replay| (precedence(replay.name), !replay.has_histogram_twin))
+        else {
             return Ok(None);
         };
         let best = of_kind(Kind::Fixed).map(|fixed| (fixed, scorer.cost(fixed))).min_by(|a, b| a.1.total_cmp(&b.1));

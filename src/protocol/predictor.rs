@@ -1,7 +1,6 @@
 //! A model, or a user's own forecasts, made ready for one trace.
 
 use turnaround_core::engine::Job;
-use turnaround_core::forecast::memory::Memory;
 use turnaround_core::forecast::{ByRow, Feed, Forecast, Forecaster, Guard, Model, Quantiles, TraceForecaster};
 
 use crate::trace::{External, Trace};
@@ -16,6 +15,14 @@ pub enum Supplied<'a> {
 }
 
 impl Supplied<'_> {
+    /// For the key `predictor`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Model(model) => model.predictor_name(),
+            Self::External(_) => "external",
+        }
+    }
+
     pub fn run_times(self) -> Quantiles {
         match self {
             Self::Model(model) => model.run_times.clone(),
@@ -25,7 +32,7 @@ impl Supplied<'_> {
 }
 
 enum Source {
-    Network(Forecaster),
+    Model(Box<Forecaster>),
     External(ByRow),
 }
 
@@ -44,8 +51,8 @@ impl Predictor {
     pub fn new(supplied: Supplied, run_times: Quantiles, trace: &Trace, training: &[Job]) -> Self {
         let (source, interval, sample) = match supplied {
             Supplied::Model(model) => {
-                let sample = model.sample.iter().copied().map(Forecast::Mixture).collect();
-                (Source::Network(Forecaster::new(model.clone())), model.description.interval, sample)
+                let sample = model.sample.iter().copied().map(Forecast::from).collect();
+                (Source::Model(Box::new(Forecaster::new(model.clone()))), model.description.interval, sample)
             }
             Supplied::External(External { by_row, .. }) => {
                 let every = by_row.iter().flatten().count().div_ceil(SAMPLE);
@@ -68,17 +75,17 @@ impl Predictor {
     /// A model from elsewhere is first told of the training jobs that it has not seen. They fill its memory, show the guard
     /// how far to trust it, and give the forecasts that quanta are fitted to.
     fn learn_unseen(&mut self, trace: &Trace, training: &[Job]) {
-        let Source::Network(forecaster) = &mut self.source else { return };
+        let Source::Model(forecaster) = &mut self.source else { return };
         let model = forecaster.model();
         let unseen: Vec<Job> = training.iter().filter(|job| !model.has_seen(trace.fingerprint(job))).copied().collect();
         if unseen.is_empty() {
             return;
         }
         let mut sample = Vec::new();
-        *forecaster = replay_unqueued(forecaster.clone(), trace, &unseen, |index, forecast| {
+        **forecaster = replay_unqueued(*forecaster.clone(), trace, &unseen, |index, forecast| {
             self.guard.judge(&self.guard.apply(&forecast), unseen[index].run);
             if index % unseen.len().div_ceil(SAMPLE) == 0 {
-                sample.push(Forecast::Mixture(forecast));
+                sample.push(Forecast::from(forecast));
             }
         });
 
@@ -87,39 +94,44 @@ impl Predictor {
         }
     }
 
-    /// `None` when there is no network that could learn from finished jobs.
+    /// `None` when there is no model that could learn from finished jobs.
     pub fn forecaster(&self) -> Option<Forecaster> {
-        let Source::Network(forecaster) = &self.source else { return None };
-        Some(forecaster.clone())
+        let Source::Model(forecaster) = &self.source else { return None };
+        Some(*forecaster.clone())
+    }
+
+    /// Starts afresh from what it knew before the scored jobs.
+    pub fn live<'a>(&'a self, trace: &'a Trace) -> Option<impl Fn() -> TraceForecaster<'a> + Send + Sync> {
+        let Source::Model(forecaster) = &self.source else { return None };
+        Some(|| TraceForecaster::new(*forecaster.clone(), &trace.declared))
     }
 
     /// For `jobs` of which none has finished.
     pub fn forecasts(&self, trace: &Trace, jobs: &[Job]) -> ByRow {
         let mut forecaster = match &self.source {
-            Source::Network(forecaster) => TraceForecaster::new(forecaster.clone(), &trace.declared),
+            Source::Model(forecaster) => TraceForecaster::new(*forecaster.clone(), &trace.declared),
             Source::External(by_row) => return by_row.clone(),
         };
         let mut by_row = vec![None; trace.rows()];
         for job in jobs {
-            by_row[job.known.row as usize] = Some(Forecast::Mixture(forecaster.submit_and_forecast(job.known)));
+            by_row[job.known.row as usize] = Some(Forecast::from(forecaster.submit_and_forecast(job.known)));
         }
         by_row.into()
     }
 
     /// For jobs that it has learned from: what it would have said of each on its arrival, with these weights.
     pub fn forecasts_as_of_then(&self, trace: &Trace, jobs: &[Job]) -> ByRow {
-        let Source::Network(forecaster) = &self.source else { return self.forecasts(trace, jobs) };
-        let (blank, mut by_row) =
-            (Model { memory: Memory::default(), ..forecaster.model().clone() }, vec![None; trace.rows()]);
+        let Source::Model(forecaster) = &self.source else { return self.forecasts(trace, jobs) };
+        let (blank, mut by_row) = (forecaster.model().clone(), vec![None; trace.rows()]);
         replay_unqueued(Forecaster::new(blank), trace, jobs, |index, forecast| {
-            by_row[jobs[index].known.row as usize] = Some(Forecast::Mixture(forecast));
+            by_row[jobs[index].known.row as usize] = Some(Forecast::from(forecast));
         });
         by_row.into()
     }
 
     pub fn feed<'a>(&'a self, trace: &'a Trace, jobs: &[Job], learns: bool) -> Feed<'a> {
-        match self.forecaster().filter(|_| learns) {
-            Some(forecaster) => Feed::Live(Box::new(TraceForecaster::new(forecaster, &trace.declared)), Vec::new()),
+        match self.live(trace).filter(|_| learns) {
+            Some(live) => Feed::Live(Box::new(live()), Vec::new()),
             None => Feed::Stored(self.forecasts(trace, jobs), self.fallback.clone()),
         }
     }

@@ -12,6 +12,7 @@ pub struct Replay<D> {
     pub label: String,
     pub name: &'static str,
     pub learns: bool,
+    pub has_histogram_twin: bool,
     pub kind: Kind,
     /// It works from a user's own forecasts.
     pub external: bool,
@@ -27,6 +28,7 @@ impl<D> Replay<D> {
             label: spec.label.clone(),
             name: spec.name,
             learns: spec.learns,
+            has_histogram_twin: spec.has_histogram_twin,
             kind: Kind::of(oracle, spec.learns),
             external,
             summary: Summary::of(&outcome),

@@ -30,7 +30,9 @@ pub struct PolicySpec<F: ?Sized> {
     pub name: &'static str,
     /// It forecasts each job, or adapts to those that finish.
     pub learns: bool,
-    pub needs_network: bool,
+    pub needs_model: bool,
+    /// With `predictor=histogram` it shows what history alone gives.
+    pub has_histogram_twin: bool,
     /// What its results depend on besides its label, such as a table from a file.
     pub digest: String,
     /// Fits it to an experiment.
@@ -40,12 +42,25 @@ pub struct PolicySpec<F: ?Sized> {
 impl<F: ?Sized> PolicySpec<F> {
     /// A fixed policy. The catalogue gives it its name and its label.
     pub fn new(fit: Arc<F>) -> Self {
-        Self { label: String::new(), name: "", learns: false, needs_network: false, digest: String::new(), fit }
+        Self {
+            label: String::new(),
+            name: "",
+            learns: false,
+            needs_model: false,
+            has_histogram_twin: false,
+            digest: String::new(),
+            fit,
+        }
     }
 
-    pub fn learning(self, needs_network: bool) -> Self {
-        Self { learns: true, needs_network, ..self }
+    pub fn learning(self, needs_model: bool) -> Self {
+        Self { learns: true, needs_model, ..self }
     }
+}
+
+/// The label of the same policy on the histogram.
+pub fn histogram_twin(label: &str) -> String {
+    format!("{}{}predictor=histogram", label.trim_end_matches([':', ',']), if label.contains('=') { ',' } else { ':' })
 }
 
 impl<F: ?Sized> Clone for PolicySpec<F> {

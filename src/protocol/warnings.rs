@@ -30,7 +30,10 @@ pub fn of_forecasts(experiment: &Experiment, forecasts: bool) -> Vec<String> {
     let (scored, mut warnings) = (&experiment.split.scored, Vec::new());
     match experiment.supplied.filter(|_| forecasts).or(experiment.trained_model().map(Supplied::Model)) {
         Some(Supplied::Model(model)) if experiment.supplied.is_some() => {
-            if let seen @ 1.. = scored.iter().filter(|job| model.has_seen(experiment.trace.fingerprint(job))).count() {
+            let mut fingerprints = Vec::from_iter(scored.iter().map(|job| experiment.trace.fingerprint(job)));
+            // In order, each search finds its way in the cache.
+            fingerprints.sort_unstable();
+            if let seen @ 1.. = fingerprints.into_iter().filter(|&job| model.has_seen(job)).count() {
                 let all = scored.len();
                 warnings.push(format!(
                     "the model was trained on {seen} of the {all} jobs that it is scored on, which flatters it"

@@ -44,6 +44,7 @@ pub fn json(round: &Report, applies: bool) -> Value {
         "now_s": seconds(round.now),
         "applied": applies,
         "policy": round.policy,
+        "predictor": round.predictor,
         "gain": round.trained.as_ref().and_then(Option::as_ref).map(verdict::json),
         "waiting": round.waiting,
         "changes": round.changes,

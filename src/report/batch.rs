@@ -14,6 +14,7 @@ use crate::protocol::batch::figures::Figures;
 use crate::protocol::batch::losers::Losers;
 use crate::protocol::batch::scoring::BatchReplay;
 use crate::protocol::gain::Gain;
+use crate::protocol::predictor::Supplied;
 use crate::protocol::scorer::Scorer;
 use crate::protocol::workload::Arrivals;
 use crate::trace::Trace;
@@ -81,10 +82,11 @@ pub fn verdict(comparison: &BatchComparison) -> Option<String> {
     Some(super::verdict::verdict(gain, &weights.unwrap_or_default()))
 }
 
-/// Against the best fixed policy, where the verdict is against a cluster's own Slurm.
-pub fn further_verdicts(comparison: &BatchComparison) -> impl Iterator<Item = String> {
+/// Where the gain comes from; and that against the best fixed policy, where the verdict is against a cluster's own Slurm.
+pub fn further_verdicts(comparison: &BatchComparison, experiment: &BatchExperiment) -> impl Iterator<Item = String> {
+    let sources = super::verdict::sources(comparison.base.sources.as_ref(), experiment.base.in_use());
     let reliable = comparison.base.other_gains.iter().filter(|gain| gain.unreliable.is_none());
-    reliable.map(|gain| super::verdict::verdict(gain, ""))
+    sources.into_iter().chain(reliable.map(|gain| super::verdict::verdict(gain, "")))
 }
 
 pub fn losers(comparison: &BatchComparison, experiment: &BatchExperiment) -> Option<String> {
@@ -105,7 +107,7 @@ fn gain_json(comparison: &BatchComparison, experiment: &BatchExperiment, gain: &
         "against_weights": opponents_weights(comparison, gain),
         "waits_longer": Losers::of(experiment, sides),
     });
-    merged(super::verdict::json(gain), own)
+    merged(merged(super::verdict::json(gain), own), super::verdict::sources_json(comparison.base.sources.as_ref()))
 }
 
 pub fn learners(comparison: &BatchComparison) -> impl Iterator<Item = (&BatchReplay, &Taylor)> {
@@ -181,6 +183,8 @@ pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<
         "The policies other than Slurm's see one pool of processors, without nodes, memory, GPUs, limits or outages."
             .to_owned(),
     );
+    let forecasts = comparison.base.replays.iter().any(|replay| replay.detail.schedule.uses_forecasts);
+    super::verdict::predictor(experiment.base.in_use()).into_iter().for_each(|text| note(forecasts, text));
     note(cluster.unit_jobs, "No job declares its processors, so each holds one.".to_owned());
     note(
         cluster.synthetic.is_none() && cluster.resource == Resource::Memory,
@@ -215,10 +219,18 @@ pub fn notes(comparison: &BatchComparison, experiment: &BatchExperiment) -> Vec<
                 count(bounded, "allocation")
             ),
         );
+        let growth = match replay.detail.schedule.patience {
+            0.0 => String::new(),
+            share => format!(", and over {:.0}% of the longest wait so far,", 100.0 * share),
+        };
         let max_wait = replay.detail.schedule.max_wait.map(|max_wait| readable(seconds(max_wait)));
         note(
             max_wait.is_some(),
-            format!("{}: a job that has waited over {} goes first.", replay.label, max_wait.unwrap_or_default()),
+            format!(
+                "{}: a job that has waited over {}{growth} goes first.",
+                replay.label,
+                max_wait.unwrap_or_default()
+            ),
         );
     }
     note(
@@ -264,8 +276,10 @@ pub fn text(comparison: &BatchComparison, experiment: &BatchExperiment) -> Strin
     blocks.extend(learners(comparison).map(|(replay, taylor)| learning(replay, taylor)));
     blocks.extend(Some(notes(comparison, experiment).join("\n")).filter(|notes| !notes.is_empty()));
     blocks.extend(slurm::studies(comparison, experiment).iter().map(slurm::Section::text));
-    let closing =
-        verdict(comparison).into_iter().chain(further_verdicts(comparison)).chain(losers(comparison, experiment));
+    let closing = verdict(comparison)
+        .into_iter()
+        .chain(further_verdicts(comparison, experiment))
+        .chain(losers(comparison, experiment));
     // A what-if study has its verdict in its own section.
     let is_learned = comparison.base.gain.as_ref().is_some_and(|gain| comparison.base.sides(gain)[0].learns);
     blocks.extend(is_learned.then(|| Vec::from_iter(closing).join("\n")));
@@ -335,6 +349,7 @@ pub fn json(comparison: &BatchComparison, experiment: &BatchExperiment, warnings
         "inherited": experiment.inherited().unwrap_or_default(),
         "policies": Value::from_iter(comparison.base.replays.iter().map(policy).chain(comparison.recorded.iter().map(recorded))),
         "skipped_policies": comparison::skipped_json(&comparison.base.skipped),
+        "predictor": experiment.base.in_use().map(Supplied::name),
         "gain": comparison.base.gain.as_ref().map(|gain| gain_json(comparison, experiment, gain)),
         "notes": notes(comparison, experiment),
         "assumed_unit": cluster.trace.unit_note(),

@@ -8,12 +8,13 @@ use turnaround_core::engine::{Job, Outcome};
 use turnaround_core::time::{SECOND, decimal, exact, seconds};
 
 use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table, time_in, with_interval};
-use super::verdict::verdict;
+use super::verdict::{predictor, sources, sources_json, verdict};
 use crate::analysis::accuracy;
 use crate::analysis::accuracy::Score;
 use crate::protocol::cpu::scoring::{CpuComparison, CpuReplay};
 use crate::protocol::experiment::Experiment;
 use crate::protocol::gain::Gain;
+use crate::protocol::predictor::Supplied;
 use crate::protocol::spec::Kind;
 use crate::protocol::split::Split;
 use crate::protocol::workload::Arrivals;
@@ -126,8 +127,13 @@ pub fn skipped_notes(skipped: &[(String, String)]) -> Vec<String> {
     skipped.chunk_by(|a, b| a.1 == b.1).map(note).collect()
 }
 
+fn predictor_note(replay: &CpuReplay, experiment: &Experiment) -> Option<String> {
+    predictor(experiment.in_use().filter(|_| replay.detail.uses_forecasts && !replay.detail.on_histogram))
+}
+
 pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let mut notes = skipped_notes(&comparison.skipped);
+    notes.extend(comparison.replays.iter().find_map(|replay| predictor_note(replay, experiment)));
     if experiment.split.has_earlier_jobs(experiment.trace) && experiment.setup.together.is_none() {
         notes.push(STARTS_COLD.to_owned());
     }
@@ -144,7 +150,9 @@ pub fn text(comparison: &CpuComparison, experiment: &Experiment) -> String {
     let skipped = comparison.skipped.iter().map(|(label, _)| vec![label.clone(), "skipped".to_owned()]);
     let rows = comparison.replays.iter().map(|replay| cells(replay, comparison, experiment)).chain(skipped);
     let mut blocks = vec![heading(experiment), table(&HEADER, 1, rows)];
-    blocks.extend(comparison.gain.as_ref().map(|gain| verdict(gain, "")));
+    let closing = comparison.gain.as_ref().map(|gain| verdict(gain, ""));
+    let sources = sources(comparison.sources.as_ref(), experiment.in_use());
+    blocks.extend(closing.map(|closing| Vec::from_iter([closing].into_iter().chain(sources)).join("\n")));
     blocks.extend(width_caveat(experiment));
     let gains = &comparison.other_gains;
     let gain = |gain: &Gain| {
@@ -186,7 +194,12 @@ pub fn detail(replay: &CpuReplay, experiment: &Experiment) -> String {
         Some(table) => Some(format!("Its table, which mlfq:table=FILE reads:\n{}", mlfq_table::to_toml(table))),
         None => quanta(replay, experiment.trace).map(|quanta| format!("Quanta, top queue first:\n{quanta}")),
     };
-    [heading(experiment), figures].into_iter().chain(queues).collect::<Vec<_>>().join("\n\n")
+    [heading(experiment), figures]
+        .into_iter()
+        .chain(predictor_note(replay, experiment))
+        .chain(queues)
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[String]) -> Value {
@@ -227,7 +240,8 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         "srpt_is_optimal": experiment.srpt_is_optimal(),
         "policies": Value::from_iter(comparison.replays.iter().map(policy)),
         "skipped_policies": skipped_json(&comparison.skipped),
-        "gain": comparison.gain.as_ref().map(gain),
+        "predictor": experiment.in_use().map(Supplied::name),
+        "gain": comparison.gain.as_ref().map(|own| merged(gain(own), sources_json(comparison.sources.as_ref()))),
         "gains": Value::from_iter(comparison.other_gains.iter().map(gain)),
         "external_accuracy": external_score(experiment),
         "caveat": width_caveat(experiment),

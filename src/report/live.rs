@@ -13,6 +13,8 @@ use super::format::{JSON_FORMAT, count, merged, percent, printable, quanta_in_se
 use crate::live::findings::Findings;
 use crate::live::runner::{Ending, Output};
 use crate::protocol::cpu::fitted::FittedPolicy;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::predictor::Supplied;
 use crate::trace::commands::Command;
 
 /// Prints each job's output whole, and moves the progress bar. It has a thread of its own, so that a slow reader holds
@@ -88,7 +90,7 @@ pub fn json(
     findings: &Findings,
     commands: &[Command],
     (label, fitted): (&str, &FittedPolicy),
-    trained_on: usize,
+    experiment: &Experiment,
     warnings: &[String],
 ) -> Value {
     let emulated = json!({
@@ -107,7 +109,8 @@ pub fn json(
     let object = json!({
         "format": JSON_FORMAT,
         "jobs": findings.jobs.len(),
-        "trained_on": trained_on,
+        "trained_on": experiment.split.training.len(),
+        "predictor": experiment.in_use().map(Supplied::name),
         "skipped": {},
         "cpus": findings.limits.cpus,
         "policies": [policy],

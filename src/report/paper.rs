@@ -97,6 +97,7 @@ pub fn json(findings: &Findings) -> Value {
         "format": JSON_FORMAT,
         "jobs": findings.test_runs,
         "trained_on": findings.training_runs,
+        "predictor": findings.predictor,
         "programs": findings.programs,
         "unseen_programs": findings.unseen,
         "sets": findings.cases.len(),

@@ -17,7 +17,7 @@ const COMMON: [&str; 17] = [
 ];
 const OF_COMPARE: [&str; 2] = ["switches", "over_srpt"];
 const OF_BATCH: [&str; 5] = ["capacity", "mean_bounded_slowdown", "max_wait_s", "on_time_share", "utilisation"];
-const LAST: [&str; 4] = ["measure", "low_95", "high_95", "error"];
+const LAST: [&str; 5] = ["measure", "low_95", "high_95", "error", "predictor"];
 
 pub fn row(grid: &Grid, Cell { setting, policy, .. }: &Cell, finding: &Finding) -> Value {
     let place = json!({

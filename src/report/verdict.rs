@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::format::percent;
-use crate::protocol::gain::Gain;
+use crate::protocol::gain::{Gain, Sources};
+use crate::protocol::predictor::Supplied;
 
 /// A smaller change is printed as 0.0%.
 const LEAST_SHOWN: f64 = 0.0005;
@@ -47,6 +48,43 @@ pub fn verdict(gain: &Gain, opponent_detail: &str) -> String {
         let (rise, interval) = (percent(-reduction), between(-high, -low));
         format!("{policy} loses: it raises {measure} by {rise} against {against} ({interval}).")
     }
+}
+
+/// The keys that `gain` has for its two steps.
+pub fn sources_json(sources: Option<&Sources>) -> Value {
+    json!({"of_history": sources.map(|of| json(&of.history)), "beyond_history": sources.map(|of| json(&of.beyond_history))})
+}
+
+/// Which predictor a model has, and why.
+pub fn predictor(supplied: Option<Supplied>) -> Option<String> {
+    let Supplied::Model(model) = supplied? else { return None };
+    Some(format!("The predictor is {}{}.", model.predictor_name(), super::model::why_chosen(model)))
+}
+
+/// What follows a verdict: how much of it history alone gives, and what the predictor adds.
+pub fn sources(sources: Option<&Sources>, predictor: Option<Supplied>) -> Option<String> {
+    let Sources { history, beyond_history: beyond } = sources?;
+    let who = match predictor? {
+        Supplied::Model(model) if model.network.is_none() => return None,
+        Supplied::Model(_) => "the network gives",
+        Supplied::External(_) => "your forecasts give",
+    };
+    let ([low, high], None) = (beyond.interval?, &beyond.unreliable) else { return None };
+    let change = |reduction: f64| {
+        format!("{} of {}", if reduction < 0.0 { "a rise" } else { "a cut" }, percent(reduction.abs()))
+    };
+    let finding = match (low > 0.0, high < 0.0) {
+        (true, _) => "",
+        (_, true) => ", so the histogram is better",
+        _ => ", so no difference was shown",
+    };
+    Some(format!(
+        "History alone, through the histogram, gives {}. Against that, {who} {} (95% interval of the cut {} to {}){finding}.",
+        change(history.reduction),
+        change(beyond.reduction),
+        percent(low),
+        percent(high),
+    ))
 }
 
 #[cfg(test)]

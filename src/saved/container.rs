@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
-pub const MODEL_FORMAT: u64 = 1;
+pub const MODEL_FORMAT: u64 = 2;
 const KEY: &str = "turnaround";
 const MOST_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "larger than 1 GiB, the limit for a model";
@@ -30,6 +30,7 @@ struct Envelope {
 }
 
 pub struct Container {
+    pub format: u64,
     pub network: String,
     pub description: Value,
     tensors: BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>,
@@ -41,7 +42,7 @@ pub fn damaged(what: impl std::fmt::Display) -> String {
 
 impl Container {
     pub fn new(network: &str, description: Value) -> Self {
-        Self { network: network.to_owned(), description, tensors: BTreeMap::new() }
+        Self { format: MODEL_FORMAT, network: network.to_owned(), description, tensors: BTreeMap::new() }
     }
 
     /// Stores `values` as rows of `columns` numbers of `dtype`.
@@ -49,6 +50,10 @@ impl Container {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         let shape = vec![bytes.len() * 8 / dtype.bitsize() / columns, columns];
         self.tensors.insert(name.to_owned(), (dtype, shape, bytes.to_vec()));
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.tensors.contains_key(name)
     }
 
     pub fn get<T: Pod>(&self, name: &str) -> Result<Vec<T>, String> {
@@ -75,7 +80,7 @@ impl Container {
     pub fn to_bytes(&self) -> std::io::Result<Vec<u8>> {
         let (network, description) = (self.network.clone(), self.description.clone());
         let envelope =
-            serde_json::to_string(&Envelope { format: MODEL_FORMAT, network, description, checksum: self.checksum() })?;
+            serde_json::to_string(&Envelope { format: self.format, network, description, checksum: self.checksum() })?;
         let views = self
             .tensors
             .iter()
@@ -115,12 +120,12 @@ impl Container {
             ));
         }
         let envelope: Envelope = serde_json::from_value(envelope).map_err(damaged)?;
-        let mut container = Self::new(&envelope.network, envelope.description);
+        let mut container = Self { format: envelope.format, ..Self::new(&envelope.network, envelope.description) };
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
             container.tensors.insert(name.to_owned(), (view.dtype(), view.shape().to_vec(), view.data().to_vec()));
         }
         // A fuzzer would never get past the checksum.
-        if envelope.format != MODEL_FORMAT || container.checksum() != envelope.checksum && !cfg!(fuzzing) {
+        if envelope.format == 0 || container.checksum() != envelope.checksum && !cfg!(fuzzing) {
             return Err(damaged("its checksum does not match"));
         }
         Ok(container)

@@ -4,8 +4,9 @@ pub mod adviser;
 mod container;
 mod elman;
 pub mod forecaster;
+mod gru;
 pub mod mlfq_table;
 pub mod model;
 pub mod taylor;
 
-pub use container::{MODEL_FORMAT, looks_like_model};
+pub use container::looks_like_model;

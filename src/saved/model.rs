@@ -3,27 +3,37 @@
 use std::io::Read;
 use std::path::Path;
 
-use ndarray::{Array1, Array2};
+use bytemuck::Zeroable;
 use safetensors::Dtype;
+use serde::Deserialize;
 use turnaround_core::error::{Context, Result};
+use turnaround_core::forecast::bins::{Binned, EDGES};
 use turnaround_core::forecast::curve::{Curve, Point};
-use turnaround_core::forecast::features::FEATURES;
+use turnaround_core::forecast::histogram::Histograms;
 use turnaround_core::forecast::history::History;
 use turnaround_core::forecast::memory::Memory;
-use turnaround_core::forecast::network::{Dense, FeatureScaler, LAYERS, Network};
-use turnaround_core::forecast::{Mixture, Model, Quantiles};
+use turnaround_core::forecast::repeats::{RECENT, REPEATS, Repeats};
+use turnaround_core::forecast::{Description, Logistics, Mixture, Model, Quantiles};
 
-use super::container::{Container, damaged};
-use super::elman;
+use super::container::{Container, MODEL_FORMAT, damaged};
+use super::{elman, gru};
 use crate::files::write_atomically;
 
 const GRU: &str = "gru";
 const ELMAN: &str = "elman";
-/// The name of the feature scaler's tensor.
-const SCALER: &str = "standards";
+const NONE: &str = "none";
 
 pub fn network_name(model: &Model) -> &'static str {
-    if model.sets.is_some() { ELMAN } else { GRU }
+    match (&model.sets, &model.network) {
+        (Some(_), _) => ELMAN,
+        (None, Some(_)) => GRU,
+        (None, None) => NONE,
+    }
+}
+
+/// A model of format 1 has no histograms, and stays in that format.
+pub fn format_of(model: &Model) -> u64 {
+    if model.description.feature_config.bins.is_some() { MODEL_FORMAT } else { 1 }
 }
 
 pub fn load(path: &Path) -> Result<Model> {
@@ -40,12 +50,8 @@ pub fn save(model: &Model, path: &Path) -> Result<()> {
 
 pub(super) fn to_container(model: &Model) -> serde_json::Result<Container> {
     let mut file = Container::new(network_name(model), serde_json::to_value(&model.description)?);
-    for ((name, _, outputs), layer) in LAYERS.into_iter().zip(&model.network.layers) {
-        file.put(&format!("{name}.weight"), Dtype::F32, outputs, layer.weight.as_slice().unwrap_or_default());
-        file.put(&format!("{name}.bias"), Dtype::F32, outputs, layer.bias.as_slice().unwrap_or_default());
-    }
-    let FeatureScaler { least, most, mean, factor } = model.network.scaler;
-    file.put(SCALER, Dtype::F32, FEATURES, [least, most, mean, factor].as_flattened());
+    file.format = format_of(model);
+    model.network.iter().for_each(|network| gru::store(network, &mut file));
     let curves = &model.memory.curves;
     file.put("memory.keys", Dtype::U64, 1, &model.memory.keys);
     file.put("memory.histories", Dtype::U8, size_of::<History>(), &model.memory.histories);
@@ -67,7 +73,17 @@ pub(super) fn to_container(model: &Model) -> serde_json::Result<Container> {
         2,
         &model.run_times.knots().iter().map(|&knot| knot.into()).collect::<Vec<[f32; 2]>>(),
     );
-    file.put("sample", Dtype::F32, Mixture::PARAMETERS, &model.sample);
+    let logistics = Vec::from_iter(model.sample.iter().map(|forecast| forecast.logistics));
+    file.put("sample", Dtype::F32, Logistics::PARAMETERS, &logistics);
+    if file.format > 1 {
+        let binned = |forecast: &Mixture| forecast.binned.map_or([0.0; EDGES], |binned| binned.outlasts);
+        file.put("sample.binned", Dtype::F32, EDGES, &Vec::from_iter(model.sample.iter().map(binned)));
+        let repeats = |forecast: &Mixture| forecast.repeats.unwrap_or(Repeats::zeroed());
+        file.put("sample.repeats", Dtype::F32, 2 * REPEATS, &Vec::from_iter(model.sample.iter().map(repeats)));
+        file.put("memory.recent_runs", Dtype::F32, RECENT, &model.memory.recent_runs);
+        file.put("histograms.keys", Dtype::U64, 1, &model.memory.histograms.keys);
+        file.put("histograms.counts", Dtype::F32, EDGES, &model.memory.histograms.counts);
+    }
     file.put("fingerprints", Dtype::U64, 1, &model.fingerprints);
     model.sets.iter().try_for_each(|sets| elman::store(sets, &mut file))?;
     Ok(file)
@@ -78,29 +94,32 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Model, String> {
 }
 
 pub(super) fn from_container(file: Container) -> Result<Model, String> {
-    if ![GRU, ELMAN].contains(&file.network.as_str()) {
+    if ![GRU, ELMAN, NONE].contains(&file.network.as_str()) {
         return Err(format!("the model holds a `{}` network, which this version does not know", file.network));
     }
-    let layer = |(name, inputs, outputs): (&str, usize, usize)| {
-        let weight =
-            Array2::from_shape_vec((inputs, outputs), file.get(&format!("{name}.weight"))?).map_err(damaged)?;
-        let bias = Array1::from_vec(file.get(&format!("{name}.bias"))?);
-        if bias.len() == outputs { Ok(Dense { weight, bias }) } else { Err(damaged(name)) }
-    };
-    let layers = LAYERS.into_iter().map(layer).collect::<Result<Vec<_>, String>>()?;
-    let scaler = match file.get(SCALER)?.as_chunks() {
-        (&[least, most, mean, factor], []) => FeatureScaler { least, most, mean, factor },
-        _ => return Err(damaged(SCALER)),
-    };
+    let description = Description::deserialize(&file.description).map_err(damaged)?;
+    let bins = description.feature_config.bins;
+    if bins.is_some() != (file.format > 1) || bins.is_some_and(|bins| !bins.are_sound()) {
+        return Err(damaged("bins"));
+    }
+    let mut sample = Vec::from_iter(file.get::<Logistics>("sample")?.into_iter().map(Mixture::from));
+    if let Some(bins) = bins {
+        for (forecast, outlasts) in sample.iter_mut().zip(file.get::<[f32; EDGES]>("sample.binned")?) {
+            forecast.binned = (outlasts[0] > 0.0).then_some(Binned { bins, outlasts });
+        }
+        for (forecast, repeats) in sample.iter_mut().zip(file.get::<Repeats>("sample.repeats")?) {
+            forecast.repeats = (repeats != Repeats::zeroed()).then_some(repeats);
+        }
+    }
     let knots = file.get::<[f32; 2]>("run_times")?.into_iter().map(Into::into).collect();
     Ok(Model {
-        network: Network { layers: layers.try_into().map_err(|_| damaged("layers"))?, scaler },
+        network: (file.format == 1 || gru::is_in(&file)).then(|| gru::restore(&file)).transpose()?,
         memory: read_memory(&file)?,
         run_times: Quantiles::from_knots(knots).ok_or_else(|| damaged("run times"))?,
-        sample: file.get("sample")?,
+        sample,
         fingerprints: file.get("fingerprints")?,
         sets: (file.network == ELMAN).then(|| elman::restore(&file)).transpose()?,
-        description: serde_json::from_value(file.description).map_err(damaged)?,
+        description,
     })
 }
 
@@ -110,8 +129,15 @@ fn read_memory(file: &Container) -> Result<Memory, String> {
     let lengths = file.get::<u32>("memory.curve_lengths")?;
     let curves: Vec<Curve> =
         lengths.into_iter().map(|length| Curve(points.by_ref().take(length as usize).collect())).collect();
-    if keys.len() != histories.len() || keys.len() != curves.len() {
-        return Err(damaged("its memory is incomplete"));
+    let (recent_runs, histograms) = match file.format {
+        1 => (vec![[0.0; RECENT]; keys.len()], Some(Histograms::default())),
+        _ => (
+            file.get("memory.recent_runs")?,
+            Histograms::restore(file.get("histograms.keys")?, file.get("histograms.counts")?),
+        ),
+    };
+    match histograms.filter(|_| [histories.len(), curves.len(), recent_runs.len()] == [keys.len(); 3]) {
+        Some(histograms) => Ok(Memory::restore(keys, histories, curves, recent_runs, histograms)),
+        None => Err(damaged("its memory is incomplete")),
     }
-    Ok(Memory::restore(keys, histories, curves))
 }

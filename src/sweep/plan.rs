@@ -19,6 +19,7 @@ use crate::protocol::spec::PolicySpec;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::site::{Config, SiteFiles};
 use crate::trace::{ReadOptions, Trace};
+use crate::train::Choice;
 use crate::{catalog, files, trace};
 
 /// From `build.rs`.
@@ -50,6 +51,8 @@ struct Plan {
     resource: Option<Resource>,
     #[serde(default)]
     cold_start: bool,
+    #[serde(default)]
+    predictor: Choice,
     #[serde(alias = "slurm-conf")]
     slurm_conf: Option<PathBuf>,
     accounts: Option<PathBuf>,
@@ -158,6 +161,7 @@ pub struct Setting {
     pub together: Option<usize>,
     pub resource: Option<Resource>,
     pub cold_start: bool,
+    pub predictor: Choice,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -240,15 +244,15 @@ fn labels_and_digests<F: ?Sized>(specs: Vec<PolicySpec<F>>) -> Vec<(String, Stri
 
 impl Grid {
     /// Makes the plan's folder the working one, which its traces and tables are relative to.
-    pub fn enter(path: &Path) -> Result<Self> {
-        let (plan, folder) =
+    pub fn enter(path: &Path, predictor: Option<Choice>) -> Result<Self> {
+        let (plan, folder): (Plan, _) =
             (files::read_toml(path)?, std::path::absolute(path).at(path.display())?.with_file_name(""));
         std::env::set_current_dir(&folder).at(folder.display())?;
-        Self::of(plan, &folder).at(path.display())
+        Self::of(Plan { predictor: predictor.unwrap_or(plan.predictor), ..plan }, &folder).at(path.display())
     }
 
     fn of(plan: Plan, folder: &Path) -> Result<Self> {
-        let Plan { command, together, resource, cold_start, .. } = plan;
+        let Plan { command, together, resource, cold_start, predictor, .. } = plan;
         let (holdout, is_batch) = (plan.holdout.unwrap_or(DEFAULT_HOLDOUT), command == Command::Batch);
         let source = |named| match named {
             Named::Path(path) => Source { path, ..Source::default() },
@@ -353,6 +357,7 @@ impl Grid {
                 together,
                 resource,
                 cold_start,
+                predictor,
             };
             let (policy, digest) = &policies[place[5]];
             let is_optional = !plan.policies.contains(policy);

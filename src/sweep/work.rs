@@ -39,8 +39,8 @@ pub struct Unit {
 
 fn needs_model(cell: &Cell) -> bool {
     match cell.setting.command {
-        Command::Compare => catalog::cpu::parse(&cell.policy).is_ok_and(|spec| spec.needs_network),
-        Command::Batch => catalog::batch::parse(&cell.policy).is_ok_and(|spec| spec.needs_network),
+        Command::Compare => catalog::cpu::parse(&cell.policy).is_ok_and(|spec| spec.needs_model),
+        Command::Batch => catalog::batch::parse(&cell.policy).is_ok_and(|spec| spec.needs_model),
     }
 }
 
@@ -132,7 +132,7 @@ impl CellRunner<'_> {
                 let model = train(
                     trace,
                     &Split::new(trace, setting.holdout).training,
-                    TrainOptions::new(setting.seed),
+                    TrainOptions::new(setting.seed, setting.predictor),
                     &ProgressBar::hidden(),
                 )?;
                 saved::model::save(&model, &path).map(|()| model)
@@ -191,12 +191,14 @@ impl CellRunner<'_> {
 }
 
 fn setup(setting: &Setting, machine: Machine) -> Setup {
-    Setup { machine, load: setting.load, together: setting.together, holdout: setting.holdout, seed: setting.seed }
+    let &Setting { load, together, holdout, seed, predictor, .. } = setting;
+    Setup { machine, load, together, holdout, seed, predictor }
 }
 
 /// The interval is that of the measure.
 fn about(experiment: &Experiment, oracle: bool, measure: Measure, interval: Option<[f64; 2]>) -> Value {
     let [low, high] = [0, 1].map(|end| interval.map(|interval| interval[end]));
     let (jobs, trained_on) = (experiment.scored.jobs.len(), experiment.split.training.len());
-    json!({"oracle": oracle, "jobs": jobs, "trained_on": trained_on, "measure": measure.key(), "low_95": low, "high_95": high})
+    let predictor = experiment.in_use().map(Supplied::name);
+    json!({"oracle": oracle, "predictor": predictor, "jobs": jobs, "trained_on": trained_on, "measure": measure.key(), "low_95": low, "high_95": high})
 }

@@ -1,15 +1,28 @@
 //! What the network is asked during training, made by the same code that asks it in a replay.
 
-use turnaround_core::engine::Job;
-use turnaround_core::forecast::features::{FEATURES, Query, RECURRENT, STEP_INPUTS, Scale};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rustc_hash::FxHashMap;
+use turnaround_core::forecast::features::{FEATURES, FIXED_PARTS, Query, RECURRENT, STEP_INPUTS};
+use turnaround_core::forecast::histogram::HISTOGRAMS;
 use turnaround_core::forecast::history::{STATE, State};
-use turnaround_core::forecast::memory::{EncodingCache, FeatureConfig, Memory};
-use turnaround_core::forecast::network::{FeatureScaler, Network};
-use turnaround_core::forecast::{Mixture, features, log_seconds};
+use turnaround_core::forecast::memory::{EncodingCache, Memory, PendingJob};
+use turnaround_core::forecast::neighbours::{Neighbours, Submissions};
+use turnaround_core::forecast::network::{FeatureScaler, Network, widest};
+use turnaround_core::forecast::repeats::{REPEATS, Repeats};
+use turnaround_core::forecast::{Description, Distribution, Mixture, TOLERANCE, features, log_seconds};
+use turnaround_core::random::Random;
 
+use super::validation::Course;
 use super::views::JobEvent;
-use crate::trace::Trace;
 
+/// About this many are kept, which bounds the memory.
+const MOST_EXAMPLES: f64 = 300_000.0;
+/// Of the forecasts that a scheduler asks for again, this share are examples. They are about two for each job.
+const SHARE_OF_RENEWALS: f64 = 0.5;
+/// Keep a surprise from costing an endless loss.
+pub const LEAST_DENSITY: f32 = 1e-12;
+pub const LEAST_CHANCE: f32 = 1e-6;
 /// The step that stands for an empty history. Its state is zero.
 pub const NO_STEP: u32 = 0;
 
@@ -19,6 +32,12 @@ pub struct Example {
     /// The latest step of each recurrent history.
     pub steps: [u32; RECURRENT.len()],
     pub log_run: f32,
+    /// What the job had run for already. The forecast is judged given that it lasted so long.
+    pub log_service: f32,
+    /// Each fixed part's density at the run time.
+    pub densities: [f32; FIXED_PARTS],
+    /// Each fixed part's chance of outlasting the service.
+    pub chances: [f32; FIXED_PARTS],
 }
 
 pub struct Step {
@@ -34,60 +53,69 @@ pub struct Examples {
 }
 
 impl Examples {
-    pub fn new(
-        trace: &Trace,
-        jobs: &[Job],
-        validation_from: usize,
-        views: &[Vec<JobEvent>],
-        scale: Scale,
-        feature_config: &FeatureConfig,
-    ) -> Self {
+    pub fn new(description: &Description, course: &Course, random: &mut Random) -> Self {
         let steps = vec![Step { input: [0.0; _], previous: NO_STEP }];
         let mut examples = Self { training: Vec::new(), validation: Vec::new(), steps };
-        for view in views {
-            let (mut memory, mut cache) = (Memory::default(), EncodingCache::new(&trace.declared));
-            let mut pending_jobs = vec![None; jobs.len()];
-            let mut latest_steps = Vec::new();
-            for &event in view {
-                match event {
-                    JobEvent::Arrives(index) => {
-                        let pending =
-                            pending_jobs[index].insert(cache.submit(&mut memory, jobs[index].known, feature_config));
-                        latest_steps.resize(memory.histories.len(), NO_STEP);
-                        let part =
-                            if index < validation_from { &mut examples.training } else { &mut examples.validation };
-                        part.push(Example {
-                            query: features::query(&memory, pending, scale, feature_config),
-                            steps: RECURRENT.map(|level| latest_steps[pending.encoded.histories[level] as usize]),
-                            log_run: log_seconds(jobs[index].run),
-                        });
-                    }
-                    JobEvent::Finishes(index) => {
-                        let Some(pending) = pending_jobs[index].take() else { continue };
-                        let log_run = log_seconds(jobs[index].run);
-                        let inputs = features::steps(&memory, &pending, log_run, scale);
-                        for (level, input) in
-                            RECURRENT.into_iter().zip(inputs).filter(|_| !feature_config.omitted.recurrence)
-                        {
-                            let latest = &mut latest_steps[pending.encoded.histories[level] as usize];
-                            let previous = std::mem::replace(latest, examples.steps.len() as u32);
-                            examples.steps.push(Step { input, previous });
-                        }
-                        memory.finish(&pending, log_run);
-                    }
-                }
-            }
-        }
+        course.views.iter().for_each(|view| examples.add(view, description, course, random));
+        examples.validation.shuffle(random);
         examples
     }
 
+    fn add(&mut self, view: &[JobEvent], description: &Description, course: &Course, random: &mut Random) {
+        let (jobs, config) = (course.jobs, &description.feature_config);
+        let kept = (MOST_EXAMPLES / (course.views.len() * jobs.len()) as f64).min(1.0);
+        let tells_progress = view.iter().any(|event| matches!(event, JobEvent::Pauses(..)));
+        let (mut memory, mut cache) = (Memory::default(), EncodingCache::new(&course.trace.declared));
+        let (mut submissions, mut unfinished, mut latest_steps) =
+            (Submissions::default(), FxHashMap::default(), Vec::new());
+        for &event in view {
+            let index = event.job();
+            let (pending, position, service) = unfinished.entry(index).or_insert_with(|| {
+                let pending = cache.submit(&mut memory, jobs[index].known, config);
+                latest_steps.resize(memory.histories.len(), NO_STEP);
+                (pending, submissions.submit(&pending.encoded), 0)
+            });
+            let places = RECURRENT.map(|level| pending.encoded.histories[level] as usize);
+            match event {
+                JobEvent::Arrives(_) | JobEvent::IsForecastAgain(_) => {
+                    if !random.random_bool(if event == JobEvent::Arrives(index) {
+                        kept
+                    } else {
+                        kept * SHARE_OF_RENEWALS
+                    }) {
+                        continue;
+                    }
+                    let neighbours = if tells_progress { submissions.around(*position) } else { Neighbours::UNKNOWN };
+                    let (steps, times) = (places.map(|place| latest_steps[place]), [*service, jobs[index].run]);
+                    let part = if index < course.validation_from { &mut self.training } else { &mut self.validation };
+                    part.push(Example::new(&memory, pending, &neighbours, description, steps, times.map(log_seconds)));
+                }
+                JobEvent::Pauses(_, so_far) => {
+                    *service = so_far;
+                    submissions.record(*position, so_far, false);
+                }
+                JobEvent::Finishes(_) => {
+                    let log_run = log_seconds(jobs[index].run);
+                    let inputs = features::steps(&memory, pending, log_run, description.scale);
+                    for (place, input) in places.into_iter().zip(inputs).filter(|_| !config.omitted.recurrence) {
+                        let previous = std::mem::replace(&mut latest_steps[place], self.steps.len() as u32);
+                        self.steps.push(Step { input, previous });
+                    }
+                    submissions.record(*position, jobs[index].run, true);
+                    memory.finish(pending, log_run, config);
+                    unfinished.remove(&index);
+                }
+            }
+        }
+    }
+
     /// The validation examples that are worth the time to score.
-    pub fn checked(&self) -> &[Example] {
+    fn checked(&self) -> &[Example] {
         &self.validation[..self.validation.len().min(20_000)]
     }
 
     pub fn validation_loss(&self, network: &Network, states: &[State]) -> f32 {
-        let loss = |example: &Example| -f64::from(example.forecast(network, states).log_density(example.log_run));
+        let loss = |example: &Example| -f64::from(example.log_density(network, states));
         (self.checked().iter().map(loss).sum::<f64>() / self.checked().len() as f64) as f32
     }
 
@@ -129,7 +157,41 @@ impl Examples {
 }
 
 impl Example {
-    pub fn forecast(&self, network: &Network, states: &[State]) -> Mixture {
-        network.forecast(&self.query, self.steps.map(|step| &states[step as usize]))
+    fn new(
+        memory: &Memory,
+        pending: &PendingJob,
+        neighbours: &Neighbours,
+        description: &Description,
+        steps: [u32; RECURRENT.len()],
+        [log_service, log_run]: [f32; 2],
+    ) -> Self {
+        let (job, config, scale) = (&pending.encoded, &description.feature_config, description.scale);
+        let query = features::query(memory, pending, memory.size_curve(job), neighbours, scale, config);
+        let (mut densities, mut chances) = ([0.0; _], [0.0; _]);
+        for (part, repeated) in memory.repeatable(job, scale.centre).into_iter().enumerate() {
+            let [before, after] = [-TOLERANCE, TOLERANCE].map(|offset| Repeats::chance(repeated, log_run + offset));
+            (densities[part], chances[part]) =
+                ((before - after) / (2.0 * TOLERANCE), Repeats::chance(repeated, log_service));
+        }
+        if let Some(back_off) = memory.back_off(job, config) {
+            for level in 0..HISTOGRAMS {
+                let alone = back_off.blend(std::array::from_fn(|other| f32::from(other == level)));
+                (densities[REPEATS + level], chances[REPEATS + level]) =
+                    (alone.read(log_run).1, alone.read(log_service).0);
+            }
+        }
+        Self { query, steps, log_run, log_service, densities, chances }
+    }
+
+    pub fn log_density(&self, network: &Network, states: &[State]) -> f32 {
+        let states = self.steps.map(|step| &states[step as usize]);
+        let corrected = widest(
+            #[inline(always)]
+            || network.correct(&self.query, states),
+        );
+        let of_fixed = |values: &[f32]| corrected.fixed_weights.iter().zip(values).map(|(a, b)| a * b).sum::<f32>();
+        let density = corrected.logistics.density(self.log_run) + of_fixed(&self.densities);
+        let chance = Mixture::from(corrected.logistics).outlasts(self.log_service) + of_fixed(&self.chances);
+        (density + LEAST_DENSITY).ln() - (chance + LEAST_CHANCE).ln()
     }
 }

@@ -1,5 +1,6 @@
 //! Training the networks.
 
+mod congestion;
 pub mod elman;
 mod examples;
 #[cfg(feature = "train")]
@@ -7,8 +8,10 @@ mod gradients;
 mod model;
 pub mod sequence;
 pub mod sets;
+mod validation;
 pub mod views;
 mod weights;
 
-pub use model::{LEAST_JOBS, SAMPLE, TrainOptions, run_times, train};
-pub use weights::{CAN_FIT_WEIGHTS, HOW_TO_GET_TRAINING};
+pub use model::{Choice, LEAST_JOBS, TrainOptions, run_times, train};
+pub use validation::SAMPLE;
+pub use weights::CAN_FIT_WEIGHTS;

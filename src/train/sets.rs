@@ -137,7 +137,7 @@ pub fn forecast_training_jobs(model: &Model, trace: &Trace, training: &[Job]) ->
     replay_unqueued(Forecaster::new(without_memory), trace, training, |index, forecast| {
         arrived += 1;
         if arrived > training.len() / 2 && (training.len() - arrived).is_multiple_of(every) {
-            pool.push(JobDraws::new(Member::new(1, trace.declared_by(&training[index])), &Forecast::Mixture(forecast)));
+            pool.push(JobDraws::new(Member::new(1, trace.declared_by(&training[index])), &Forecast::from(forecast)));
         }
     });
     pool

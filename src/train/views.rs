@@ -5,22 +5,29 @@
 
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
-use turnaround_core::engine;
-use turnaround_core::engine::{Job, Keep, Machine};
-use turnaround_core::error::Result;
-use turnaround_core::forecast::{Forecaster, Mixture, TraceForecaster};
-use turnaround_core::policy::{Mlfq, Table};
+use turnaround_core::engine::Job;
+use turnaround_core::forecast::{Forecaster, Mixture, Model, TraceForecaster};
 use turnaround_core::random::Random;
-use turnaround_core::time::{NEVER, Nanos, rounded};
+use turnaround_core::time::{NEVER, Nanos};
 
+use super::congestion::congested;
 use crate::trace::Trace;
-use crate::workload::{mean_run, offered_load, stretch};
 
 /// Indices into the jobs.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum JobEvent {
     Arrives(usize),
     Finishes(usize),
+    /// After this much service in all.
+    Pauses(usize, Nanos),
+    IsForecastAgain(usize),
+}
+
+impl JobEvent {
+    pub fn job(self) -> usize {
+        let (Self::Arrives(job) | Self::Finishes(job) | Self::Pauses(job, _) | Self::IsForecastAgain(job)) = self;
+        job
+    }
 }
 
 /// Each job finishes after its own arrival, at the time given.
@@ -51,19 +58,6 @@ pub fn unqueued(trace: &Trace, jobs: &[Job]) -> Vec<JobEvent> {
     }
 }
 
-/// One CPU at load 0.8 under a blind MLFQ.
-fn congested(jobs: &[Job]) -> Result<Vec<JobEvent>> {
-    // Only the order matters, so shrinking the runs keeps a log of centuries within the clock.
-    let shrink = offered_load(jobs, 1).unwrap_or(1.0).max(1.0);
-    let shrunk = |job: &Job| Job { run: ((job.run as f64 / shrink) as Nanos).max(1), io_every: 0, ..*job };
-    let mut jobs: Vec<Job> = jobs.iter().map(shrunk).collect();
-    stretch(&mut jobs, 0.8, 1)?;
-    let mean = mean_run(&jobs);
-    let table = Table::of_quanta((-3..=3).map(|level| rounded(mean * 4f64.powi(level))));
-    let outcome = engine::replay(Mlfq::new(table), &jobs, Machine::default(), Keep::Turnarounds)?;
-    Ok(in_time_order(&jobs, |index, job| job.arrival + outcome.turnarounds[index]))
-}
-
 /// Jobs finish only at the start of each block, and one block starts at `validation_from`.
 fn in_blocks(jobs: &[Job], validation_from: usize) -> Vec<JobEvent> {
     let length = (jobs.len() - validation_from).max(1);
@@ -87,16 +81,54 @@ fn group_by_group(groups: &[Vec<usize>]) -> Vec<JobEvent> {
 }
 
 /// In every view, the validation jobs arrive after all the others.
-pub fn all(trace: &Trace, jobs: &[Job], validation_from: usize, random: &mut Random) -> Result<Vec<Vec<JobEvent>>> {
+pub fn all(
+    histogram: &Model,
+    trace: &Trace,
+    jobs: &[Job],
+    validation_from: usize,
+    random: &mut Random,
+) -> Vec<Vec<JobEvent>> {
     if trace.has_arrivals() {
-        return Ok(vec![unqueued(trace, jobs), congested(jobs)?, in_blocks(jobs, validation_from)]);
+        // Centuries of work do not fit the clock of one CPU.
+        let congested = congested(histogram, trace, jobs).ok();
+        return [Some(unqueued(trace, jobs)), congested, Some(in_blocks(jobs, validation_from))]
+            .into_iter()
+            .flatten()
+            .collect();
     }
     let mut parts = [0..validation_from, validation_from..jobs.len()].map(|part| repeats(trace, jobs, part));
     let shuffled = |_| {
         parts.iter_mut().for_each(|groups| groups.shuffle(random));
         group_by_group(&parts.concat())
     };
-    Ok((0..(20_000 / jobs.len()).clamp(2, 16)).map(shuffled).collect())
+    (0..(20_000 / jobs.len()).clamp(2, 16)).map(shuffled).collect()
+}
+
+/// Takes the forecaster through `events`. For each job that arrives, `see` gets its index and may ask for its forecast.
+pub fn replay(
+    forecaster: Forecaster,
+    trace: &Trace,
+    jobs: &[Job],
+    events: &[JobEvent],
+    mut see: impl FnMut(usize, &dyn Fn() -> Mixture),
+) -> Forecaster {
+    let (mut live, mut unfinished) = (TraceForecaster::new(forecaster, &trace.declared), FxHashMap::default());
+    for &event in events {
+        match event {
+            JobEvent::Arrives(index) => {
+                let pending = live.submit(jobs[index].known);
+                see(index, &|| live.forecaster.forecast(&pending));
+                unfinished.insert(index, pending);
+            }
+            JobEvent::Finishes(index) => {
+                if let Some(pending) = unfinished.remove(&index) {
+                    live.forecaster.finish(&pending, jobs[index].run);
+                }
+            }
+            JobEvent::Pauses(..) | JobEvent::IsForecastAgain(_) => {}
+        }
+    }
+    live.forecaster
 }
 
 /// Takes the forecaster through `jobs` as if none had to queue, and shows each job's index and its forecast on arrival.
@@ -106,20 +138,5 @@ pub fn replay_unqueued(
     jobs: &[Job],
     mut see: impl FnMut(usize, Mixture),
 ) -> Forecaster {
-    let (mut live, mut unfinished) = (TraceForecaster::new(forecaster, &trace.declared), FxHashMap::default());
-    for event in unqueued(trace, jobs) {
-        match event {
-            JobEvent::Arrives(index) => {
-                let pending = live.submit(jobs[index].known);
-                see(index, live.forecaster.forecast(&pending));
-                unfinished.insert(index, pending);
-            }
-            JobEvent::Finishes(index) => {
-                if let Some(pending) = unfinished.remove(&index) {
-                    live.forecaster.finish(&pending, jobs[index].run);
-                }
-            }
-        }
-    }
-    live.forecaster
+    replay(forecaster, trace, jobs, &unqueued(trace, jobs), |index, forecast| see(index, forecast()))
 }

@@ -3,10 +3,12 @@
 use indicatif::ProgressBar;
 use ndarray::{Array1, Array2};
 use rand::RngExt;
+use turnaround_core::forecast::Description;
 use turnaround_core::forecast::network::{Dense, FeatureScaler, LAYERS, Network};
 use turnaround_core::random::Random;
 
 use super::examples::Examples;
+use super::validation::Course;
 
 /// Whether this build has burn.
 pub const CAN_FIT_WEIGHTS: bool = cfg!(feature = "train");
@@ -22,20 +24,19 @@ pub struct Weights {
     pub losses: Vec<f32>,
 }
 
-/// At most `rounds` of descent on examples from `jobs` jobs. `catches_up` adds one that includes the validation jobs.
 #[cfg_attr(not(feature = "train"), expect(unused_variables))]
-pub fn fit_weights(
-    examples: &Examples,
-    jobs: usize,
-    rounds: usize,
-    catches_up: bool,
-    mut random: Random,
-    progress: &ProgressBar,
-) -> Weights {
+pub fn fit_weights(description: &Description, course: &Course, mut random: Random, progress: &ProgressBar) -> Weights {
+    let examples = Examples::new(description, course, &mut random);
     let start = untrained(examples.scaler(), &mut random);
     #[cfg(feature = "train")]
-    let (validated, losses, latest) =
-        super::gradients::descend(examples, jobs, start, rounds, catches_up, random, progress);
+    let (validated, losses, latest) = super::gradients::descend(
+        &examples,
+        course.validation_from,
+        start,
+        course.trace.has_arrivals(),
+        random,
+        progress,
+    );
     #[cfg(not(feature = "train"))]
     let (validated, losses, latest) =
         (start.clone(), vec![examples.validation_loss(&start, &examples.states(&start))], start);

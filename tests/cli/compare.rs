@@ -107,10 +107,13 @@ fn files_of_every_released_format_still_open() {
     assert_eq!(replayed["policies"][0]["quanta_s"], serde_json::json!([0.002, 0.05, 1.5]));
     assert_eq!(replayed["policies"][0]["boost_s"], 10.0);
 
-    let stored: Value = serde_json::from_str(include_str!("../fixtures/model-1-forecasts.json")).unwrap();
-    let predicted = scratch.json(&format!("predict {log} --model {model}"));
-    for (job, then) in stored.as_array().unwrap().iter().enumerate() {
-        close(&predicted["forecasts"][job]["median_s"], then.as_f64().unwrap(), 1e-3);
+    for (format, model) in [(1, model), (2, project("tests/fixtures/model-2.safetensors"))] {
+        let stored = std::fs::read(project(&format!("tests/fixtures/model-{format}-forecasts.json"))).unwrap();
+        let predicted = scratch.json(&format!("predict {log} --model {model}"));
+        for (job, then) in serde_json::from_slice::<Vec<f64>>(&stored).unwrap().into_iter().enumerate() {
+            close(&predicted["forecasts"][job]["median_s"], then, 1e-3);
+        }
+        assert_eq!(scratch.json(&format!("inspect {model}"))["model_format"], format);
     }
 }
 

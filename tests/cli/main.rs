@@ -12,6 +12,7 @@ mod models;
 mod ostep;
 mod own_slurm;
 mod paper;
+mod predictors;
 #[cfg(target_os = "linux")]
 mod profile;
 mod readers;

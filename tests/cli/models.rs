@@ -53,7 +53,7 @@ fn a_damaged_or_newer_model_gets_a_clear_error() {
     let mut flipped = good.clone();
     flipped[good.len() - 100] ^= 1;
     let mut newer = good.clone();
-    let version = memchr::memmem::find(&good, br#"format\":1"#).unwrap() + 9;
+    let version = memchr::memmem::find(&good, br#"format\":2"#).unwrap() + 9;
     newer[version] = b'9';
     for (bytes, message) in [
         (&good[..good.len() / 2], "damaged"),

@@ -51,7 +51,7 @@ impl<'a> LogForecaster<'a> {
     /// Of a job of the log that is unfinished.
     pub fn of_job(&self, index: usize) -> Forecast {
         match self.network.as_ref().zip(self.pending.get(&index)) {
-            Some((network, pending)) => Forecast::Mixture(network.forecast(pending)),
+            Some((network, pending)) => Forecast::from(network.forecast(pending)),
             None => self.used_shares.forecast(&self.jobs[index].declared(self.trace)),
         }
     }
@@ -60,6 +60,6 @@ impl<'a> LogForecaster<'a> {
     pub fn of_other(&mut self, declared: &Declared, submitted: Nanos) -> Forecast {
         let Some(network) = &mut self.network else { return self.used_shares.forecast(declared) };
         let pending = network.submit(declared, submitted);
-        Forecast::Mixture(network.forecast(&pending))
+        Forecast::from(network.forecast(&pending))
     }
 }

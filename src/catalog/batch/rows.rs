@@ -30,6 +30,7 @@ const POLICIES: &[Row<BatchFit, Listed>] = &[
     Row { names: &["easy"], listed: ForTraces, parse: |options| easy(options, Requests, Order::Arrival) },
     Row { names: &["easy++", "easy-plus-plus"], listed: ForTraces, parse: easy_plus_plus },
     Row { names: &["easy-sorted"], listed: ForTraces, parse: easy_sorted },
+    Row { names: &["neural-easy:predictor=histogram"], listed: ForTraces, parse: neural_easy },
     Row { names: &["neural-easy"], listed: ForTraces, parse: neural_easy },
     Row { names: &["taylor"], listed: Always, parse: |options| taylor(options, Method::Fixed) },
     Row { names: &["taylor-tuned"], listed: OnRequest, parse: taylor_tuned },

@@ -128,7 +128,7 @@ fn proposer(experiment: &Experiment, rules: Rules, true_bursts: bool) -> Result<
         JobDraws::new(Member::new(1, trace.declared_by(job)), &exactly)
     };
     let pool = match (true_bursts, training) {
-        (true, []) => anonymous(built_in::model()?.sample.into_iter().map(Forecast::Mixture)),
+        (true, []) => anonymous(built_in::model()?.sample.into_iter().map(Forecast::from)),
         (true, _) => training.iter().rev().take(POOL).map(known).collect(),
         (false, _) => match experiment.supply()? {
             Supplied::Model(model) if !training.is_empty() => forecast_training_jobs(model, trace, training),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use turnaround_core::error::Result;
 use turnaround_core::forecast::{
-    Average, Distribution, Feed, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
+    Average, Distribution, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
 };
 use turnaround_core::options::Options;
 use turnaround_core::policy::{Bands, Estimator, GittinsMlfq, GittinsOptions, Shortest, SprptOptions};
@@ -35,9 +35,9 @@ pub fn gittins(options: &Options) -> Result<CpuSpec> {
 }
 
 pub fn neural_mlfq(options: &Options) -> Result<CpuSpec> {
-    let GittinsOptions { max_wait, fit_quanta, distribution } = GittinsOptions::parse(options, true)?;
+    let GittinsOptions { max_wait, fit_quanta, distribution, on_histogram } = GittinsOptions::parse(options, true)?;
     let spec = CpuSpec::of(move |experiment| {
-        let predictor = experiment.predictor()?;
+        let predictor = experiment.predictor_or_histogram(on_histogram)?;
         let mut guard = predictor.guard.clone();
         guard.medians_only = !distribution;
         let bands = match fit_quanta {
@@ -45,17 +45,16 @@ pub fn neural_mlfq(options: &Options) -> Result<CpuSpec> {
             false => Bands::geometric(guard.grid()),
         };
         let learns = experiment.scored.arrivals.allow_learning();
-        let fitted = match experiment.feed()? {
-            Feed::Live(live, _) => {
-                by_gittins_rank(bands, max_wait, move || OnlineSurvival::new(*live.clone(), guard.clone()))
-            }
-            Feed::Stored(by_row, _) => {
+        let fitted = match predictor.live(experiment.trace).filter(|_| learns) {
+            Some(live) => by_gittins_rank(bands, max_wait, move || OnlineSurvival::new(live(), guard.clone())),
+            None => {
+                let by_row = predictor.forecasts(experiment.trace, &experiment.split.scored);
                 by_gittins_rank(bands, max_wait, move || StoredSurvival::new(by_row.clone(), guard.clone(), learns))
             }
         };
-        Ok(fitted.on_forecasts_of(experiment))
+        Ok(if on_histogram { fitted.on_histogram() } else { fitted.on_forecasts_of(experiment) })
     });
-    Ok(spec.learning(true))
+    Ok(CpuSpec { has_histogram_twin: !on_histogram, ..spec.learning(!on_histogram) })
 }
 
 pub fn sprpt(options: &Options) -> Result<CpuSpec> {
@@ -71,6 +70,10 @@ pub fn sprpt(options: &Options) -> Result<CpuSpec> {
             Estimator::Forecast => {
                 let feed = experiment.feed()?;
                 FittedPolicy::new(move || Shortest::<_, true>::new(feed.clone())).on_forecasts_of(experiment)
+            }
+            Estimator::Histogram => {
+                let feed = experiment.feed_of(true)?;
+                FittedPolicy::new(move || Shortest::<_, true>::new(feed.clone())).on_histogram()
             }
         })
     });

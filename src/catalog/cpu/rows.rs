@@ -29,6 +29,7 @@ const POLICIES: &[Row<CpuFit, Listed>] = &[
     Row { names: &["mlfq-tuned"], listed: Always, parse: mlfq_tuned },
     Row { names: &["gittins"], listed: Always, parse: gittins },
     Row { names: &["sprpt"], listed: OnRequest, parse: sprpt },
+    Row { names: &["neural-mlfq:predictor=histogram"], listed: Always, parse: neural_mlfq },
     Row { names: &["neural-mlfq"], listed: Always, parse: neural_mlfq },
     Row { names: &["dtq"], listed: InSets, parse: dtq },
     Row { names: &["dtq-rnn"], listed: InSets, parse: dtq_rnn },

@@ -5,6 +5,7 @@ use std::time::Duration;
 use turnaround_core::error::{Error, Result, fail};
 use turnaround_core::time::{self, Nanos};
 
+use crate::cli::flags::PredictorFlag;
 use crate::protocol::batch::tuning::{USUAL_STRENGTH, strength};
 use crate::report;
 use crate::report::adviser;
@@ -34,6 +35,8 @@ pub struct Args {
     /// slurm-sorted or slurm-advised, with any options [default: the one that wins in the emulator]
     #[arg(long, value_name = "POLICY")]
     policy: Option<String>,
+    #[command(flatten)]
+    predictor: PredictorFlag,
     /// Train once, on this log [default: now and then, on the last 90 days of sacct]
     #[arg(long, value_name = "LOG")]
     history: Option<PathBuf>,
@@ -58,6 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
     let folder = StateFolder::open(&folder.ok_or_else(|| Error::Usage("give a folder with --state".to_owned()))?)?;
     let settings = Settings {
         applies: args.apply,
+        predictor: args.predictor.choice,
         policy: args.policy.clone(),
         strength: args.strength,
         history: args.history.clone(),

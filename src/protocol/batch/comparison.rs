@@ -51,7 +51,8 @@ impl SlurmFindings {
         // The textbook's policies have an easier machine, and so are no opponents for advice.
         let is_textbook = |gain: &Gain| base.sides(gain)[0].detail.schedule.on_slurm.is_none();
         let against_best = base.gain.clone().filter(|gain| gain.against != own.label && is_textbook(gain));
-        base.gain = learned.or(what_ifs.first().or(recommendation.as_ref().map(|best| &best.gain)).cloned());
+        let of_site = what_ifs.first().or(recommendation.as_ref().map(|best| &best.gain));
+        base.conclude(experiment, learned.or(of_site.cloned()))?;
         base.other_gains.extend(against_best);
         let trace = &experiment.cluster.trace;
         let fidelity = experiment.recorded_and_emulated_waits().map(|waits| {

@@ -35,6 +35,8 @@ pub struct Schedule {
     /// It took the experiment's forecasts, directly or as the estimates of jobs without a request.
     pub uses_forecasts: bool,
     pub max_wait: Option<Nanos>,
+    /// `max_wait` grows to this share of the longest wait so far.
+    pub patience: f32,
     /// As it stands at the end.
     pub taylor: Option<Taylor>,
     pub on_slurm: Option<OnSlurm>,

@@ -40,6 +40,8 @@ pub struct FittedPolicy<'a> {
     /// Follows from the type of what the policy sees, so it cannot be misdeclared.
     pub oracle: bool,
     pub uses_forecasts: bool,
+    /// They are the histogram's, whatever other policies take.
+    pub on_histogram: bool,
     /// It works from a user's own forecasts.
     pub external: bool,
     pub quanta: Option<Vec<Nanos>>,
@@ -55,6 +57,7 @@ impl<'a> FittedPolicy<'a> {
         Self {
             oracle: <P::Sees as JobView>::ORACLE,
             uses_forecasts: false,
+            on_histogram: false,
             external: false,
             quanta: None,
             dynamic: false,
@@ -81,6 +84,10 @@ impl<'a> FittedPolicy<'a> {
     pub fn on_forecasts_of(self, experiment: &Experiment) -> Self {
         let oracle = self.oracle || experiment.external().is_some_and(|external| external.knows_truth);
         Self { oracle, uses_forecasts: true, external: experiment.external().is_some(), ..self }
+    }
+
+    pub fn on_histogram(self) -> Self {
+        Self { uses_forecasts: true, on_histogram: true, ..self }
     }
 
     pub fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {

@@ -1,4 +1,4 @@
-//! Charts of a network's forecasts and of its training.
+//! Charts of a model's forecasts and of its training.
 
 use maud::Markup;
 use turnaround_core::forecast::Model;
@@ -31,7 +31,7 @@ pub fn accuracy(errors: &ForecastErrors) -> Vec<Markup> {
         errors.shares.iter().filter(|&&share| f64::from(share) <= promised).count() as f64 / errors.shares.len() as f64
     };
     let curve = Series::new(
-        "the network",
+        "the model",
         Style::Line,
         (0..=50).map(|step| f64::from(step) / 50.0).map(|promised| (promised, below(promised))),
     );
@@ -53,13 +53,15 @@ pub fn training(model: &Model) -> Vec<Markup> {
     let curve = |name, values: &[f64]| Series::new(name, Style::Line, (0..).map(f64::from).zip(values.iter().copied()));
     let losses = Vec::from_iter(model.description.validation_losses.iter().map(|&loss| f64::from(loss)));
     let axes = [("round", Unit::Count, false), ("negative log density", Unit::Number, false)];
-    let mut charts = vec![chart::lines(
-        "Training the GRU",
-        axes,
-        &[curve("validation loss", &losses)],
-        &[],
-        "Round 0 is the first guess. The best round is kept.",
-    )];
+    let mut charts = Vec::from_iter((!losses.is_empty()).then(|| {
+        chart::lines(
+            "Training the GRU",
+            axes,
+            &[curve("validation loss", &losses)],
+            &[],
+            "Round 0 is the first guess. The best round is kept.",
+        )
+    }));
     charts.extend(model.sets.iter().map(|sets| {
         let series = [
             curve("training sets", &sets.training.training_errors),

@@ -23,7 +23,7 @@ use crate::protocol::scorer::Scorer;
 use crate::protocol::spec::Kind;
 use crate::report::format::{count, percent, time_in};
 use crate::report::terminal::EMPTY_WINDOW;
-use crate::report::verdict::verdict;
+use crate::report::verdict::{sources, verdict};
 use crate::report::{batch, comparison, slurm};
 use crate::{catalog, report};
 
@@ -114,10 +114,13 @@ pub fn of_comparison(
     charts.extend(ladders.iter().any(|ladder| !ladder.points.is_empty()).then(|| {
         chart::lines("The queues' quanta", axes, &ladders, &[], "The longest turn that a job gets in each queue.")
     }));
-    if let Some(Supplied::Model(model)) =
-        all.iter().any(|replay| replay.detail.uses_forecasts).then(|| experiment.supply()).transpose()?
+    if let Some(Supplied::Model(model)) = all
+        .iter()
+        .any(|replay| replay.detail.uses_forecasts && !replay.detail.on_histogram)
+        .then(|| experiment.supply())
+        .transpose()?
     {
-        charts.extend(forecasts::accuracy(&accuracy::of_network(
+        charts.extend(forecasts::accuracy(&accuracy::of_predictor(
             experiment.predictor()?,
             experiment.trace,
             &experiment.split.scored,
@@ -137,6 +140,7 @@ pub fn of_comparison(
         answer: comparison.gain.as_ref().map_or_else(plain, |gain| verdict(gain, "")),
         context: [Vec::from_iter(heading).join("\n")]
             .into_iter()
+            .chain(sources(comparison.sources.as_ref(), experiment.in_use()))
             .chain(comparison::notes(comparison, experiment))
             .chain(warnings(figures))
             .collect(),
@@ -196,7 +200,7 @@ pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figu
         answer: batch::verdict(comparison).unwrap_or_else(plain),
         context: [batch::heading(experiment) + "."]
             .into_iter()
-            .chain(batch::further_verdicts(comparison))
+            .chain(batch::further_verdicts(comparison, experiment))
             .chain(losers)
             .chain(slurm::recommendation(comparison))
             .chain(batch::notes(comparison, experiment))
@@ -213,11 +217,11 @@ pub fn of_batch(comparison: &BatchComparison, experiment: &BatchExperiment, figu
     page.render()
 }
 
-/// The network's score comes first, if any job was held out.
+/// The model's score comes first, if any job was held out.
 pub fn of_training(model: &Model, errors: &ForecastErrors, scores: &[Score], figures: &Value) -> String {
     let answer = scores.first().map_or("No job was held out, so there is no accuracy to report.".to_owned(), |score| {
         let (jobs, covered) = (count(score.jobs, "held-out job"), percent(score.coverage.unwrap_or(0.0)));
-        format!("The network forecasts half of {jobs} within a factor of {:.2}, and its 10–90% interval holds {covered} of them.", score.median_error_factor)
+        format!("The {} forecasts half of {jobs} within a factor of {:.2}, and its 10–90% interval holds {covered} of them.", score.predictor, score.median_error_factor)
     });
     let page = Page {
         answer,

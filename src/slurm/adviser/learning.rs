@@ -27,6 +27,10 @@ impl Learner {
         Self { forecaster: Forecaster::new(model), pending: HashMap::new(), learned: HashSet::new() }
     }
 
+    pub fn predictor_name(&self) -> &'static str {
+        self.forecaster.model().predictor_name()
+    }
+
     /// Hears of the jobs that are new to it, in the order in which they came.
     pub fn see(&mut self, queue: &[QueuedJob]) {
         let new = queue.iter().filter(|job| !self.pending.contains_key(key(job)));

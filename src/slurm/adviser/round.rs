@@ -16,6 +16,7 @@ use crate::saved::adviser::{State, StateFolder};
 use crate::slurm::queue::{self, QueuedJob};
 use crate::slurm::{client, cluster};
 use crate::trace::{self, ReadOptions};
+use crate::train::Choice;
 
 /// The database is asked, and the forecaster saved, no more often than this.
 const LEARNING_PERIOD: Nanos = 2 * MINUTE;
@@ -28,6 +29,7 @@ pub struct Settings {
     pub applies: bool,
     pub policy: Option<String>,
     pub strength: f64,
+    pub predictor: Choice,
     /// A log to train on, once, in place of the database's.
     pub history: Option<PathBuf>,
     pub max_updates: usize,
@@ -40,6 +42,8 @@ pub struct Report {
     pub trained: Option<Option<Gain>>,
     /// `None` if it gives no advice.
     pub policy: Option<&'static str>,
+    /// `None` if it has no model.
+    pub predictor: Option<&'static str>,
     pub waiting: usize,
     pub changes: Vec<Change>,
     /// They are left for later rounds.
@@ -72,9 +76,9 @@ impl LiveAdviser {
         let (hooks, mut report) = (Hooks::read(now)?, Report { now, ..Report::default() });
         report.warnings.extend(hooks.no_site_factors.map(|why| format!("there are no site factors, because {why}")));
         report.warnings.extend(hooks.no_soft_limits.map(|why| format!("there are no soft limits, because {why}")));
-        let Settings { policy, strength, history, .. } = &self.settings;
+        let Settings { policy, strength, history, predictor, .. } = &self.settings;
         let candidates = Candidates::new(policy.as_deref(), *strength, hooks.no_soft_limits.is_none())?;
-        let asked = format!("{} {history:?}", candidates.labels());
+        let asked = format!("{} {history:?} {predictor:?}", candidates.labels());
         if asked != self.state.trained_for || now >= self.state.next_training {
             self.train(&candidates, asked, &mut report)?;
         } else if let Err(cause) = self.learn(now) {
@@ -106,7 +110,8 @@ impl LiveAdviser {
             changes.retain(|change| last.get(&change.job) != Some(change));
         }
         let policy = self.state.policy.map(|policy| NAMES[usize::from(policy.uses_forecasts(&self.state.trust))]);
-        Ok(Report { changes, policy, trust: self.state.trust, ..report })
+        let predictor = self.learner.as_ref().map(Learner::predictor_name);
+        Ok(Report { changes, policy, predictor, trust: self.state.trust, ..report })
     }
 
     fn advice(&self, job: &QueuedJob, hooks: &Hooks, is_overdue: bool, now: Nanos) -> Advice {
@@ -150,7 +155,7 @@ impl LiveAdviser {
             self.state.next_training = now + HOUR;
             return Ok(());
         }
-        let trained = candidates.train(&cluster::config()?, history.as_ref())?;
+        let trained = candidates.train(&cluster::config()?, history.as_ref(), self.settings.predictor)?;
         let span = history.as_ref().map_or(0, |trace| now.saturating_sub(trace.jobs[0].arrival));
         let next_training = if self.settings.history.is_some() { NEVER } else { now + (span / 4).clamp(HOUR, 7 * DAY) };
         let given = std::mem::take(&mut self.state.given);

@@ -2,7 +2,6 @@
 
 use indicatif::ProgressBar;
 use turnaround_core::admission::slurm::advice::{Policy, Trust};
-use turnaround_core::engine::Machine;
 use turnaround_core::error::Result;
 use turnaround_core::forecast::Model;
 use turnaround_core::options::Options;
@@ -22,6 +21,7 @@ use crate::protocol::split::{DEFAULT_HOLDOUT, LEAST_JOBS};
 use crate::saved::taylor::SavedStates;
 use crate::site::Config;
 use crate::trace::Trace;
+use crate::train::Choice;
 
 pub const NAMES: [&str; 2] = ["slurm-sorted", "slurm-advised"];
 
@@ -64,7 +64,7 @@ impl Candidates {
     }
 
     /// With too short a history, the adviser goes by the requests, untuned.
-    pub fn train(&self, config: &Config, history: Option<&Trace>) -> Result<Trained> {
+    pub fn train(&self, config: &Config, history: Option<&Trace>, predictor: Choice) -> Result<Trained> {
         let cluster = history.and_then(|trace| Cluster::of_site(trace, config).ok());
         let Some(cluster) = cluster.filter(|cluster| cluster.trace.jobs.len() >= LEAST_JOBS) else {
             // The share of a request that `soft` names is no quantile.
@@ -72,8 +72,7 @@ impl Candidates {
             let policy = Some(Policy { by_request: choices.untuned(&config.describe()?.site), by_forecast: None });
             return Ok(Trained { policy, model: None, trust: Trust::default(), gain: None });
         };
-        let setup =
-            Setup { machine: Machine::default(), load: None, together: None, holdout: DEFAULT_HOLDOUT, seed: 1 };
+        let setup = Setup { predictor, ..Setup::new(DEFAULT_HOLDOUT, 1) };
         let (parameters, saved) = (Parameters::default(), SavedStates::default());
         let settings = BatchSettings { parameters: &parameters, saved: &saved, cold_start: false };
         let experiment = BatchExperiment::new(&cluster, setup, None, settings, ProgressBar::hidden())?;

@@ -11,10 +11,14 @@ use turnaround_core::random::Random;
 use super::gru::Learner;
 use crate::train::examples::{Example, Examples};
 
+const MOST_ROUNDS: usize = 20;
 /// Training stops after this many rounds without a better validation loss.
 const PATIENCE: usize = 4;
 const RATE: f64 = 0.004;
 const AVERAGE_EVERY: usize = 4;
+const CATCH_UP_ROUNDS: usize = 3;
+/// A standardised feature is moved by up to this much, so that the network cannot tell single users by their numbers.
+const NOISE: f32 = 0.35;
 
 struct Descent<'a> {
     examples: &'a Examples,
@@ -25,21 +29,21 @@ struct Descent<'a> {
     states: Vec<State>,
 }
 
-type Step<'a> = dyn FnMut(f64, &[&Example], &[State]) -> Learner + 'a;
+type Step<'a> = dyn FnMut(f64, &[&Example], &[State], &mut Random) -> Learner + 'a;
 
 /// The best weights on the validation jobs, the validation losses, and the weights after any catching up.
 pub fn descend(
     examples: &Examples,
     jobs: usize,
     start: Network,
-    rounds: usize,
     catches_up: bool,
     random: Random,
     progress: &ProgressBar,
 ) -> (Network, Vec<f32>, Network) {
     let mut descent = Descent::new(examples, jobs, start, random);
-    let (best, losses) = descent.until_validation_stalls(rounds, progress);
-    let latest = if catches_up { descent.catch_up(best.clone()) } else { best.clone() };
+    let (best, losses) = descent.until_validation_stalls(progress);
+    let has_learned = losses.iter().any(|&loss| loss < losses[0]);
+    let latest = if catches_up && has_learned { descent.catch_up(best.clone()) } else { best.clone() };
     (best, losses, latest)
 }
 
@@ -55,8 +59,12 @@ impl<'a> Descent<'a> {
         let (examples, scaler, device) = (self.examples, self.average.scaler, Device::flex().autodiff());
         let mut learner = Learner::new(&self.average, &device);
         let mut optimiser = AdamWConfig::new().with_weight_decay(0.3).init();
-        Box::new(move |rate, batch, states| {
-            let gradients = learner.loss(batch, examples, states, &scaler, &device).backward();
+        Box::new(move |rate, batch, states, random| {
+            let mut features = Vec::from_iter(batch.iter().map(|example| scaler.apply(&example.query.features)));
+            for known in features.as_flattened_mut().iter_mut().filter(|feature| **feature != 0.0) {
+                *known += random.random_range(-NOISE..NOISE);
+            }
+            let gradients = learner.loss(batch, features, examples, states, &device).backward();
             learner = optimiser.step(rate, learner.clone(), GradientsParams::from_grads(gradients, &learner));
             learner.clone()
         })
@@ -74,7 +82,8 @@ impl<'a> Descent<'a> {
                 };
                 &part[self.random.random_range(0..part.len())]
             };
-            let learner = step(rate, &Vec::from_iter((0..self.batch_size).map(draw)), &self.states);
+            let batch = Vec::from_iter((0..self.batch_size).map(draw));
+            let learner = step(rate, &batch, &self.states, &mut self.random);
             if number % AVERAGE_EVERY == 0 {
                 for (mean, latest) in self.average.layers.iter_mut().zip(learner.layers()) {
                     mean.weight.zip_mut_with(&latest.weight, |mean, latest| *mean += share * (latest - *mean));
@@ -87,14 +96,14 @@ impl<'a> Descent<'a> {
     }
 
     /// The best weights, and the validation loss before training and after each round.
-    fn until_validation_stalls(&mut self, most_rounds: usize, progress: &ProgressBar) -> (Network, Vec<f32>) {
+    fn until_validation_stalls(&mut self, progress: &ProgressBar) -> (Network, Vec<f32>) {
         let mut step = self.stepper();
         let mut losses = vec![self.examples.validation_loss(&self.average, &self.states)];
         let (mut best, mut best_round) = (self.average.clone(), 0);
         progress.reset();
-        progress.set_length(most_rounds as u64);
-        for round in 1..=most_rounds {
-            let rate = RATE * (1.0 - 0.8 * round as f64 / most_rounds as f64);
+        progress.set_length(MOST_ROUNDS as u64);
+        for round in 1..=MOST_ROUNDS {
+            let rate = RATE * (1.0 - 0.8 * round as f64 / MOST_ROUNDS as f64);
             if round - best_round > PATIENCE || !self.round(&mut step, rate, 0.0) {
                 break;
             }
@@ -108,9 +117,10 @@ impl<'a> Descent<'a> {
         (best, losses)
     }
 
-    /// The validation jobs are the latest, and so the most like those to come. One gentle round learns from them too.
+    /// The validation jobs are the latest, and so the most like those to come. A few gentle rounds learn from them too.
     fn catch_up(mut self, best: Network) -> Network {
         (self.states, self.average) = (self.examples.states(&best), best.clone());
-        if self.round(&mut self.stepper(), RATE / 4.0, 0.4) { self.average } else { best }
+        let mut step = self.stepper();
+        if (0..CATCH_UP_ROUNDS).all(|_| self.round(&mut step, RATE / 4.0, 0.4)) { self.average } else { best }
     }
 }

@@ -3,16 +3,16 @@
 use burn::module::Module;
 use burn::nn::gru::{Gru, GruConfig};
 use burn::nn::{GateController, Linear};
-use burn::tensor::activation::{log_softmax, relu};
+use burn::tensor::activation::{log_softmax, relu, sigmoid};
 use burn::tensor::{Device, Tensor};
 use ndarray::{Array1, Array2, Axis, concatenate};
-use turnaround_core::forecast::Mixture;
-use turnaround_core::forecast::features::{FEATURES, RECURRENT, STEP_INPUTS};
+use turnaround_core::forecast::features::{FEATURES, FIXED_PARTS, RECURRENT, STEP_INPUTS};
 use turnaround_core::forecast::history::{STATE, State};
-use turnaround_core::forecast::network::{Dense, FeatureScaler, Network};
+use turnaround_core::forecast::network::{Dense, Network, OUTPUTS};
+use turnaround_core::forecast::{COMPONENTS, Logistics};
 
 use super::tensors::{linear, tensor, values};
-use crate::train::examples::{Example, Examples, NO_STEP};
+use crate::train::examples::{Example, Examples, LEAST_CHANCE, LEAST_DENSITY, NO_STEP};
 
 /// Gradients flow back through this many of a history's latest steps, from the state that the whole history led to.
 /// That lets a batch hold unrelated jobs, and a job have several histories.
@@ -86,39 +86,58 @@ impl Learner {
         state.reshape([batch.len(), RECURRENT.len() * STATE])
     }
 
-    /// The mean negative log density of the batch's log run times.
+    /// The mean negative log density of the batch's log run times, given each job's service. `features` are the standardised ones.
     pub fn loss(
         &self,
         batch: &[&Example],
+        features: Vec<[f32; FEATURES]>,
         examples: &Examples,
         states: &[State],
-        scaler: &FeatureScaler,
         device: &Device,
     ) -> Tensor<1> {
-        let (rows, parts) = (batch.len(), Mixture::PARAMETERS / 3);
-        let features = batch.iter().flat_map(|example| scaler.apply(&example.query.features)).collect();
-        let guess = batch.iter().flat_map(|example| example.query.guess).collect();
-        let truth = batch.iter().flat_map(|example| std::iter::repeat_n(example.log_run, parts)).collect();
+        let features = tensor(features.into_flattened(), [batch.len(), FEATURES], device);
+        let input = Tensor::cat(vec![features, self.recurrent_states(batch, examples, states, device)], 1);
+        let hidden = relu(self.second.forward(relu(self.first.forward(input))));
+        let outputs = self.output.forward(hidden) + gather(batch, first_guess, device);
+        let [logits, centres, log_scales] =
+            [0, 1, 2].map(|third| outputs.clone().narrow(1, third * COMPONENTS, COMPONENTS));
+        let logits = Tensor::cat(vec![logits, outputs.narrow(1, Logistics::PARAMETERS, FIXED_PARTS)], 1);
+        let weights = log_softmax(logits, 1).exp();
+        let mixed = |of_logistics: Tensor<2>, of_fixed: Tensor<2>| {
+            (weights.clone() * Tensor::cat(vec![of_logistics, of_fixed], 1)).sum_dim(1)
+        };
 
-        let input =
-            vec![tensor(features, [rows, FEATURES], device), self.recurrent_states(batch, examples, states, device)];
-        let hidden = relu(self.second.forward(relu(self.first.forward(Tensor::cat(input, 1)))));
-        let parameters = self.output.forward(hidden) + tensor(guess, [rows, Mixture::PARAMETERS], device);
-        let [logits, centres, log_scales] = [0, 1, 2].map(|third| parameters.clone().narrow(1, third * parts, parts));
-
-        let scales = log_scales.clamp_max(Mixture::MOST_LOG_SCALE).exp().add_scalar(Mixture::LEAST_SCALE);
-        let tail =
-            ((tensor(truth, [rows, parts], device) - centres) / scales.clone()).abs().clamp_max(40.0).neg().exp();
+        let truth = gather(batch, |example| [example.log_run; COMPONENTS], device);
+        let scales = log_scales.clamp_max(Logistics::MOST_LOG_SCALE).exp().add_scalar(Logistics::LEAST_SCALE);
+        let tail = ((truth - centres.clone()) / scales.clone()).abs().clamp_max(40.0).neg().exp();
         let spread = tail.clone().add_scalar(1.0);
-        let densities = log_softmax(logits, 1).exp() * tail / (spread.clone() * spread * scales);
-        densities.sum_dim(1).add_scalar(1e-12).log().mean().neg()
+        let densities = tail / (spread.clone() * spread * scales.clone());
+        let density = mixed(densities, gather(batch, |example| example.densities, device));
+        let service = gather(batch, |example| [example.log_service; COMPONENTS], device);
+        let chances = sigmoid(((centres - service) / scales).clamp(-30.0, 30.0));
+        let chance = mixed(chances, gather(batch, |example| example.chances, device));
+        (chance.add_scalar(LEAST_CHANCE).log() - density.add_scalar(LEAST_DENSITY).log()).mean()
     }
+}
+
+/// A row for each example.
+fn gather<const N: usize>(batch: &[&Example], row: impl Fn(&Example) -> [f32; N], device: &Device) -> Tensor<2> {
+    tensor(Vec::from_iter(batch.iter().map(|example| row(example))).into_flattened(), [batch.len(), N], device)
+}
+
+/// What the network's outputs are added to.
+fn first_guess(example: &Example) -> [f32; OUTPUTS] {
+    let mut outputs = [0.0; OUTPUTS];
+    let log_odds = example.query.odds.map(|odds| odds.max(1e-15).ln());
+    outputs.iter_mut().zip(example.query.guess.iter().chain(&log_odds)).for_each(|(output, guess)| *output = *guess);
+    outputs
 }
 
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
     use turnaround_core::forecast::features::Query;
+    use turnaround_core::forecast::network::FeatureScaler;
     use turnaround_core::random::Random;
 
     use super::*;
@@ -138,9 +157,16 @@ mod tests {
             .map(|step| Step { input: std::array::from_fn(|_| 2.0 * number()), previous: step.saturating_sub(1) })
             .collect();
         let example = |steps| {
-            let query =
-                Query { features: std::array::from_fn(|_| 3.0 * number()), guess: std::array::from_fn(|_| number()) };
-            Example { query, steps, log_run: number() }
+            let [odds, densities, chances] = [(); 3].map(|()| std::array::from_fn(|_| number().abs()));
+            let (features, guess) = (std::array::from_fn(|_| 3.0 * number()), std::array::from_fn(|_| number()));
+            Example {
+                query: Query { features, guess, odds },
+                steps,
+                log_run: number(),
+                log_service: number() - 1.0,
+                densities,
+                chances,
+            }
         };
         let examples = Examples {
             training: [[0, 0], [1, 0], [29, 2], [7, 20]].map(example).into(),
@@ -157,8 +183,10 @@ mod tests {
             assert!((ours - theirs).abs() < 1e-5, "{ours} is not {theirs}");
         }
         for example in &examples.training {
-            let loss: f32 = learner.loss(&[example], &examples, &states, &scaler, &device).into_scalar();
-            assert!((loss + example.forecast(&network, &states).log_density(example.log_run)).abs() < 1e-4);
+            let loss: f32 = learner
+                .loss(&[example], vec![scaler.apply(&example.query.features)], &examples, &states, &device)
+                .into_scalar();
+            assert!((loss + example.log_density(&network, &states)).abs() < 1e-4);
         }
     }
 }

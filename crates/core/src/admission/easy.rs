@@ -65,6 +65,9 @@ pub struct Easy<E> {
     /// Jobs that seem this short start whenever they fit, and overdue jobs get no preference in backfilling. Without
     /// it, a long overload turns a sorted queue into a plain one.
     pub express: Option<Nanos>,
+    /// The wait after which a job is overdue grows to this share of the longest so far. In an overload, a strict limit
+    /// cannot be kept, and only turns the sorted queue into a plain one.
+    pub patience: f32,
     /// The job that has waited longest, and since when it has been that.
     oldest: (usize, Nanos),
     /// Keyed by the time of submission.
@@ -79,6 +82,7 @@ impl<E: Estimates> Easy<E> {
             estimates,
             order,
             express: None,
+            patience: 0.0,
             oldest: (0, 0),
             by_arrival: WaitQueue::default(),
             by_rank: WaitQueue::default(),
@@ -179,6 +183,9 @@ impl<E: Estimates> Easy<E> {
 
     /// One scheduling pass. It returns what is left of the reservation, if a job is blocked.
     pub(super) fn pass(&mut self, availability: &mut Availability) -> Option<Reservation> {
+        if let (Order::Sorted(max_wait), Some(oldest)) = (&mut self.order, self.by_arrival.first()) {
+            *max_wait = (*max_wait).max((f64::from(self.patience) * (availability.now - oldest.key) as f64) as Nanos);
+        }
         self.start_express(availability);
         let head = self.start_heads(availability)?;
         if self.order == Order::NoBackfill || availability.free().amount == 0 {

@@ -10,11 +10,11 @@ use super::interface::ResourceRequest;
 use crate::error::Result;
 use crate::forecast::{Bursts, Distribution, Feed, Forecast, log_seconds};
 use crate::job::{Arrival, Slot};
-use crate::options::{Options, positive_share, share};
+use crate::options::{Options, one_of, positive_share, share};
 use crate::time::{MINUTE, Nanos, seconds};
 
 /// A job is backfilled into a gap that it has this chance of fitting, unless the job behind the gap is overdue.
-const BOLD_SHARE: f32 = 0.4;
+const BOLD_SHARE: f32 = 0.5;
 /// Below 1, since a wide job that is passed over gets harder to place.
 const SIZE_POWER: f64 = 0.75;
 /// A job with this chance of ending this soon may take the last processors.
@@ -24,20 +24,31 @@ const SHORT: Nanos = 10 * MINUTE;
 const RENEWED: usize = 64;
 const STEPS: u32 = 24;
 
+/// What can take the place of a model's forecasts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum SimplePredictor {
+    Histogram,
+    /// One distribution of run time ÷ request for all jobs.
+    Pooled,
+}
+
 pub struct NeuralEasyOptions {
     pub queue: SortedOptions,
     /// The share of a job's forecast that its reservation covers.
     pub reserve: f32,
     pub headroom: Option<f64>,
+    pub predictor: Option<SimplePredictor>,
 }
 
 impl NeuralEasyOptions {
     pub fn parse(options: &Options) -> Result<Self> {
-        options.allow_only(&["max_wait", "reserve", "headroom", "express"])?;
+        options.allow_only(&["max_wait", "reserve", "headroom", "express", "predictor"])?;
+        let simple = [("histogram", SimplePredictor::Histogram), ("pooled", SimplePredictor::Pooled)];
         Ok(Self {
             queue: SortedOptions::among_others(options)?,
             reserve: options.get("reserve", positive_share)?.unwrap_or(0.9) as f32,
             headroom: options.get("headroom", share)?,
+            predictor: options.get("predictor", |text| one_of(&simple, text))?,
         })
     }
 }
@@ -75,7 +86,7 @@ impl<'a> Forecasts<'a> {
         let estimate = if self.covered < 1.0 { forecast.quantile(self.covered).min(job.limit) } else { job.estimate };
         Guess {
             estimate,
-            headroom: if forecast.quantile(SHORT_SHARE) > SHORT { self.headroom } else { 0.0 },
+            headroom: if 1.0 - forecast.outlasts(log_seconds(SHORT)) < SHORT_SHARE { self.headroom } else { 0.0 },
             least_gap: forecast.quantile(BOLD_SHARE).min(estimate),
             rank: self.rank(job, forecast).to_bits(),
         }
@@ -131,11 +142,16 @@ impl Estimates for Forecasts<'_> {
     }
 
     fn revised_guesses(&mut self) -> Vec<(ResourceRequest, Guess)> {
-        let mut revised = Vec::new();
-        for (_, job) in self.waiting.range((self.last_finished, 0)..(self.last_finished, usize::MAX)).take(RENEWED) {
-            let Some(forecast) = self.feed.again(self.unfinished[&job.id].0) else { break };
-            revised.push((*job, self.guess(job, &forecast)));
-            self.unfinished.entry(job.id).and_modify(|known| known.2 = forecast);
+        let alike = self.waiting.range((self.last_finished, 0)..(self.last_finished, usize::MAX)).take(RENEWED);
+        let mut revised: Vec<(ResourceRequest, Guess)> = Vec::new();
+        // They declare the same, so one forecast serves all.
+        let first = alike.clone().next().and_then(|(_, job)| self.feed.again(self.unfinished[&job.id].0));
+        let Some(forecast) = first else { return revised };
+        let asked = |job: &ResourceRequest| (job.need.amount, job.estimate, job.limit);
+        for (_, job) in alike {
+            let before = revised.last().filter(|(before, _)| asked(before) == asked(job));
+            revised.push((*job, before.map_or_else(|| self.guess(job, &forecast), |&(_, guess)| guess)));
+            self.unfinished.entry(job.id).and_modify(|known| known.2 = forecast.clone());
         }
         revised
     }

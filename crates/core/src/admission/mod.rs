@@ -16,7 +16,7 @@ mod wait_queue;
 pub use availability::{Availability, Need};
 pub use easy::{Easy, Order, SortedOptions};
 pub use estimates::{Estimates, Guess, LastTwo, Requests};
-pub use forecasts::{Forecasts, NeuralEasyOptions};
+pub use forecasts::{Forecasts, NeuralEasyOptions, SimplePredictor};
 pub use inherited::{InheritedQueue, Leeway};
 pub use interface::{Admission, Reservation, ResourceRequest, Trigger};
 pub use learning::{Adaptation, DECISIONS, INPUTS, LearnedState, Method, Weights};

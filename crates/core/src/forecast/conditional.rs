@@ -31,14 +31,14 @@ impl<D: Distribution> Distribution for Conditional<'_, D> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::forecast::distribution::Mixture;
+    use crate::forecast::{Logistics, Mixture};
     use crate::time::{SECOND, seconds};
 
     #[test]
     fn a_log_logistic_has_its_known_conditional_median_however_far_it_is_outlived() {
         // It outlasts t seconds with the chance 1 ÷ (1 + t^k), which halves from e to (2·e^k + 1)^(1/k).
         for (power, elapsed) in [(2.0, 1), (2.0, 30), (50.0, 1000)] {
-            let mixture = Mixture { weights: [0.125; _], centres: [0.0; _], scales: [1.0 / power as f32; _] };
+            let mixture = Mixture::from(Logistics::of(&[(1.0, 0.0, 1.0 / power as f32)]));
             let given = Conditional::new(&mixture, elapsed * SECOND);
             let expected = (2.0 * (elapsed as f64).powf(power) + 1.0).powf(1.0 / power);
             assert!((seconds(given.quantile(0.5)) / expected - 1.0).abs() < 1e-4, "{power} {elapsed}");

@@ -20,11 +20,23 @@ pub struct Curve(pub Vec<Point>);
 #[derive(Debug, Clone, Copy)]
 pub struct Reading {
     pub log_run: f32,
+    pub slope: f32,
     /// The scatter of the points about the line.
     pub scatter: f32,
     /// How far the line was followed from the nearest point, in log run time.
     pub reach: f32,
     pub points: usize,
+    /// How far the log size lies above the largest point, or (negative) below the least.
+    pub overshoot: f32,
+    /// Above the largest point: what the log run time adds to the line if the slope goes on changing as it has.
+    pub bend: f32,
+}
+
+impl Reading {
+    /// The scale of its likely error.
+    pub fn doubt(&self) -> f32 {
+        0.02 + 0.5 * self.scatter + 0.05 * self.reach + self.reach / self.points.pow(2) as f32
+    }
 }
 
 impl Curve {
@@ -48,12 +60,24 @@ impl Curve {
         Some([self.0.first()?, self.0.last()?].map(|point| f64::from(point.log_size).exp_m1()))
     }
 
-    /// How far `log_size` lies outside the points; not above zero within them.
+    /// See [`Reading::overshoot`].
     pub fn overshoot(&self, log_size: f32) -> f32 {
-        self.0
-            .first()
-            .zip(self.0.last())
-            .map_or(0.0, |(least, most)| (least.log_size - log_size).max(log_size - most.log_size))
+        let ends = self.0.first().zip(self.0.last());
+        ends.map_or(0.0, |(least, most)| log_size - log_size.max(least.log_size).min(most.log_size))
+    }
+
+    /// The slope between the last points, against that between the points before them, followed as an exponential
+    /// would go on. Each stretch is at least a third longer in size, so that noise makes no slope.
+    fn bend(&self, overshoot: f32) -> Option<f32> {
+        let before = |upper: &Point| self.0.iter().rev().find(|point| point.log_size < upper.log_size - 0.29);
+        let last = self.0.last().filter(|_| overshoot > 0.0)?;
+        let middle = before(last)?;
+        let first = before(middle)?;
+        let slope = |from: &Point, to: &Point| (to.log_run - from.log_run) / (to.log_size - from.log_size);
+        let (early, late) = (slope(first, middle).max(0.1), slope(middle, last).max(0.1));
+        // The slope of an exponential grows as the size does.
+        let growth = ((late / early).ln() / ((last.log_size - first.log_size) / 2.0)).clamp(0.01, 1.0);
+        Some(late * ((growth * overshoot).exp_m1() / growth - overshoot))
     }
 
     /// A weighted line through the nearest points, on log scales. It is local because start-up time flattens the
@@ -83,7 +107,11 @@ impl Curve {
         let covariance = mean(&|point| (point.log_size - x) * (point.log_run - y)) + PULL_TO_LINEAR;
         let slope = (covariance / (mean(&|point| (point.log_size - x).powi(2)) + PULL_TO_LINEAR)).clamp(-2.0, 60.0);
         let line = |log_size: f32| y + (slope * (log_size - x)).clamp(-12.0, 12.0);
+        let overshoot = self.overshoot(log_size);
         Some(Reading {
+            slope,
+            overshoot,
+            bend: self.bend(overshoot).unwrap_or(0.0),
             log_run: line(log_size),
             scatter: mean(&|point| (point.log_run - line(point.log_size)).powi(2)).sqrt(),
             reach: nth(0) * slope.abs().max(1.0),

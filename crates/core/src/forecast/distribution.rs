@@ -1,6 +1,9 @@
 //! Distributions of a run time. They work on its logarithm, because run times span decades.
 
-use super::simd::{exp, sigmoid};
+use std::sync::Arc;
+
+use super::mixture::{Logistics, Mixture};
+use super::simd::sigmoid;
 use super::survival::{Grid, Survival};
 use crate::time::{Nanos, from_seconds, seconds};
 
@@ -9,6 +12,9 @@ pub fn log_seconds(time: Nanos) -> f32 {
     (seconds(time.max(1)) as f32).ln()
 }
 
+/// A likelihood is averaged over this much log time on each side, so that exact repeats earn no endless one.
+pub const TOLERANCE: f32 = 0.02;
+
 pub trait Distribution {
     /// The chance that the run takes longer than `log_time`.
     fn outlasts(&self, log_time: f32) -> f32;
@@ -16,6 +22,12 @@ pub trait Distribution {
     /// Its logarithm. A job can outlive a sharp forecast by far, where the chance itself is too small to divide by.
     fn log_outlasts(&self, log_time: f32) -> f64 {
         f64::from(self.outlasts(log_time)).ln()
+    }
+
+    /// The log density around `log_time`. It has a floor, so that one surprise does not outweigh all else.
+    fn log_likelihood(&self, log_time: f32, tolerance: f32) -> f32 {
+        let chance = self.outlasts(log_time - tolerance) - self.outlasts(log_time + tolerance);
+        (chance / (2.0 * tolerance)).max(1e-4).ln()
     }
 
     /// The log time that this share of runs stays under.
@@ -38,75 +50,6 @@ pub trait Distribution {
     }
 }
 
-pub const COMPONENTS: usize = 8;
-
-/// A mixture of logistic distributions: sharp for a program that repeats itself, and with an open tail.
-#[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Mixture {
-    pub weights: [f32; COMPONENTS],
-    pub centres: [f32; COMPONENTS],
-    pub scales: [f32; COMPONENTS],
-}
-
-impl Mixture {
-    /// The network's outputs: logits, then centres, then log scales.
-    pub const PARAMETERS: usize = 3 * COMPONENTS;
-    /// Keeps exact repeats from earning an endless likelihood.
-    pub const LEAST_SCALE: f32 = 0.02;
-    pub const MOST_LOG_SCALE: f32 = 1.0;
-
-    #[inline(always)]
-    pub fn from_parameters(parameters: &[f32; Self::PARAMETERS]) -> Self {
-        let ([logits, centres, log_scales], []) = parameters.as_chunks::<COMPONENTS>() else { unreachable!() };
-        let top = logits.iter().copied().fold(f32::MIN, f32::max);
-        let odds = logits.map(|logit| exp(logit - top));
-        let total: f32 = odds.iter().sum();
-        Self {
-            weights: odds.map(|odds| odds / total),
-            centres: *centres,
-            scales: log_scales.map(|log_scale| exp(log_scale.min(Self::MOST_LOG_SCALE)) + Self::LEAST_SCALE),
-        }
-    }
-
-    pub fn log_density(&self, log_time: f32) -> f32 {
-        let density = |part: usize| {
-            let tail = sigmoid(-((log_time - self.centres[part]) / self.scales[part]).abs());
-            self.weights[part] * tail * (1.0 - tail) / self.scales[part]
-        };
-        (0..COMPONENTS).map(density).sum::<f32>().max(1e-12).ln()
-    }
-}
-
-impl Distribution for Mixture {
-    #[inline(always)]
-    fn outlasts(&self, log_time: f32) -> f32 {
-        (0..COMPONENTS)
-            .map(|part| self.weights[part] * sigmoid((self.centres[part] - log_time) / self.scales[part]))
-            .sum()
-    }
-
-    fn log_outlasts(&self, log_time: f32) -> f64 {
-        let parts: [f64; COMPONENTS] = std::array::from_fn(|part| {
-            f64::from(self.weights[part]).ln() + log_sigmoid((self.centres[part] - log_time) / self.scales[part])
-        });
-        let largest = parts.into_iter().fold(f64::MIN, f64::max);
-        largest + parts.into_iter().map(|part| (part - largest).exp()).sum::<f64>().ln()
-    }
-
-    #[inline(always)]
-    fn survival(&self, grid: &Grid) -> Survival {
-        let mut outlasts = [0.0; _];
-        for part in 0..COMPONENTS {
-            let (weight, centre, steepness) = (self.weights[part], self.centres[part], 1.0 / self.scales[part]);
-            for (sum, edge) in outlasts.iter_mut().zip(&grid.log_edges) {
-                *sum += weight * sigmoid((centre - edge) * steepness);
-            }
-        }
-        Survival::new(grid, outlasts)
-    }
-}
-
 /// A distribution through given quantiles: straight between them in log time against log odds, and beyond them too.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Quantiles {
@@ -123,7 +66,7 @@ impl Quantiles {
             knots.push((log_time.max(least), log_odds(share)));
         }
         if let [(log_time, odds)] = knots[..] {
-            knots.push((log_time + Mixture::LEAST_SCALE, odds + 1.0));
+            knots.push((log_time + Logistics::LEAST_SCALE, odds + 1.0));
         }
         Self { knots }
     }
@@ -172,7 +115,7 @@ impl Quantiles {
     }
 }
 
-fn log_sigmoid(value: f32) -> f64 {
+pub(super) fn log_sigmoid(value: f32) -> f64 {
     f64::from(value).min(0.0) - (-f64::from(value).abs()).exp().ln_1p()
 }
 
@@ -194,11 +137,17 @@ impl Distribution for Quantiles {
     }
 }
 
-/// The network's, or a user's own.
+/// A model's, or a user's own.
 #[derive(Debug, Clone)]
 pub enum Forecast {
-    Mixture(Mixture),
+    Mixture(Arc<Mixture>),
     Quantiles(Quantiles),
+}
+
+impl From<Mixture> for Forecast {
+    fn from(mixture: Mixture) -> Self {
+        Self::Mixture(Arc::new(mixture))
+    }
 }
 
 impl Distribution for Forecast {
@@ -235,13 +184,6 @@ impl Distribution for Forecast {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_logistic_has_its_known_quantiles_and_density() {
-        let mixture = Mixture { weights: [0.125; _], centres: [2.0; _], scales: [0.5; _] };
-        assert!((mixture.log_quantile(0.9) - (2.0 + 0.5 * 9f32.ln())).abs() < 1e-3);
-        assert!((mixture.log_density(2.0) - 0.5f32.ln()).abs() < 1e-4);
-    }
 
     #[test]
     fn given_quantiles_come_back() {

@@ -1,18 +1,29 @@
 //! The network's inputs. A stored model depends on every line here: a change needs a new model format.
 
 use std::f32::consts::TAU;
+use std::sync::LazyLock;
 
 use super::curve::Reading;
-use super::distribution::{COMPONENTS, Mixture};
 use super::extras::EXTRA_INPUTS;
+use super::histogram::HISTOGRAMS;
 use super::history::History;
-use super::memory::{EncodedJob, FeatureConfig, KIND, LEVELS, Memory, PROGRAM, PendingJob, USER};
+use super::memory::{EncodedJob, FeatureConfig, KIND, LEVELS, Memory, PendingJob, USER};
+use super::mixture::{COMPONENTS, Logistics};
+use super::neighbours::{Neighbours, OF_NEIGHBOURS};
+use super::repeats::REPEATS;
 use crate::time::{DAY, Nanos, seconds};
 
 const OF_JOB: usize = 12;
 const OF_CURVE: usize = 4;
 const OF_HISTORY: usize = 11;
-pub const FEATURES: usize = OF_JOB + OF_CURVE + LEVELS * OF_HISTORY + EXTRA_INPUTS;
+/// These come last, and format 1 lacks them.
+pub const OF_FORMAT_2: usize = OF_NEIGHBOURS + 2;
+pub const FEATURES: usize = OF_JOB + OF_CURVE + LEVELS * OF_HISTORY + EXTRA_INPUTS + OF_FORMAT_2;
+/// In the first guess, the histograms together weigh as much as the logistic components without a size curve.
+const HISTOGRAM_ODDS: f32 = 6.4;
+const REPEAT_ODDS: f32 = 0.05;
+/// The parts of which the network sets only the weights: the repeats, then the histograms, padded to whole vectors.
+pub const FIXED_PARTS: usize = (REPEATS + HISTOGRAMS).next_multiple_of(COMPONENTS);
 pub const STEP_INPUTS: usize = 8;
 
 /// The histories that have a recurrent state.
@@ -30,29 +41,26 @@ pub struct Scale {
 pub struct Query {
     /// NaN where unknown.
     pub features: [f32; FEATURES],
-    /// A first guess at the mixture, each component at a time that the job may well repeat. The network only corrects
+    /// A first guess at the logistic components, each at a time that the job may well repeat. The network only corrects
     /// it, which is why a few dozen runs are enough, and why forecasts can be sharp.
-    pub guess: [f32; Mixture::PARAMETERS],
+    pub guess: [f32; Logistics::PARAMETERS],
+    /// A first guess at the odds of the fixed parts beside them. The histograms' are those of backing off.
+    pub odds: [f32; FIXED_PARTS],
 }
 
 fn flag(holds: bool) -> f32 {
     f32::from(u8::from(holds))
 }
 
+/// Small counts are looked up, which is faster.
+#[inline(always)]
+fn log_count(count: u32) -> f32 {
+    static LOGS: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|count| (count as f32).ln()));
+    LOGS.get(count as usize).copied().unwrap_or_else(|| (count as f32).ln())
+}
+
 fn or(value: f32, fallback: f32) -> f32 {
     if value.is_nan() { fallback } else { value }
-}
-
-/// The curve of the job's own kind, or that of its program while the kind has too few points.
-fn size_curve(memory: &Memory, pending: &PendingJob) -> Option<Reading> {
-    let log_size = Some(pending.encoded.log_size).filter(|size| !size.is_nan())?;
-    let read = |level: usize| memory.curves[pending.encoded.histories[level] as usize].read(log_size);
-    read(KIND).filter(|reading| reading.points >= 3).or_else(|| read(PROGRAM))
-}
-
-/// The log of the scale of the curve's likely error.
-fn log_doubt(curve: Reading) -> f32 {
-    (0.02 + 0.5 * curve.scatter + 0.05 * curve.reach + curve.reach / curve.points.pow(2) as f32).ln()
 }
 
 /// The log run times of one history. One without a finished job borrows those of the broader history before it.
@@ -106,7 +114,7 @@ fn job_features(pending: &PendingJob, config: &FeatureConfig) -> [f32; OF_JOB] {
 
 fn curve_features(curve: Option<Reading>) -> [f32; OF_CURVE] {
     match curve {
-        Some(curve) => [1.0, curve.log_run, log_doubt(curve), (curve.points as f32).ln()],
+        Some(curve) => [1.0, curve.log_run, curve.doubt().ln(), (curve.points as f32).ln()],
         None => [0.0, f32::NAN, f32::NAN, f32::NAN],
     }
 }
@@ -124,14 +132,14 @@ fn history_features(
     };
     [
         flag(history.finished > 0),
-        (1.0 + history.finished.min(64) as f32).ln(),
+        log_count(history.finished.min(64) + 1),
         runs.last[0],
         runs.last[1],
         runs.last[2],
         runs.typical.centre,
         runs.typical.spread.ln(),
         runs.peak,
-        if_timed(config, (history.pending.max(1) as f32).ln()),
+        if_timed(config, log_count(history.pending.max(1))),
         log_gap,
         if_timed(config, staleness),
     ]
@@ -142,18 +150,20 @@ fn first_guess(
     job: &EncodedJob,
     runs: &[PastRuns; LEVELS],
     curve: Option<Reading>,
+    neighbours: &Neighbours,
     scale: Scale,
-) -> [f32; Mixture::PARAMETERS] {
+) -> [f32; Logistics::PARAMETERS] {
     let (kind, user) = (runs[KIND], runs[USER]);
     // A logistic's scale is 0.55 of its deviation.
     let log_scale = |of: Scale| of.spread.ln() - 0.6;
-    let likeliest = curve.map_or((0.0, kind.last[0], -2.0), |curve| (5.0, curve.log_run, log_doubt(curve)));
+    let likeliest = curve.map_or((0.0, kind.last[0], -2.0), |curve| (5.0, curve.log_run, curve.doubt().ln()));
     let at_its_limit = (-1.0, or(job.log_requested, kind.peak), -3.0);
-    let long = (-0.5, or(job.log_requested - 1.0, scale.centre + scale.spread), -1.0);
+    let long =
+        (-0.5, or(neighbours.longest_service + 0.7, or(job.log_requested - 1.0, scale.centre + scale.spread)), -1.0);
     let short = (-0.5, scale.centre - scale.spread, log_scale(scale) - 0.7);
     let components: [(f32, f32, f32); COMPONENTS] = [
         likeliest,
-        (-0.5, kind.last[1], -1.5),
+        (-0.5, or(neighbours.nearest_run, kind.last[1]), -1.5),
         (0.5, kind.typical.centre, log_scale(kind.typical)),
         (-0.5, user.last[0], -1.5),
         (0.0, user.typical.centre, log_scale(user.typical)),
@@ -168,13 +178,32 @@ fn first_guess(
     guess
 }
 
-pub fn query(memory: &Memory, pending: &PendingJob, scale: Scale, config: &FeatureConfig) -> Query {
+#[inline(always)]
+pub fn query(
+    memory: &Memory,
+    pending: &PendingJob,
+    curve: Option<Reading>,
+    neighbours: &Neighbours,
+    scale: Scale,
+    config: &FeatureConfig,
+) -> Query {
     let mut features = [f32::NAN; FEATURES];
     let (of_job, rest) = features.split_at_mut(OF_JOB);
     let (of_curve, rest) = rest.split_at_mut(OF_CURVE);
-    let (of_histories, of_extras) = rest.split_at_mut(LEVELS * OF_HISTORY);
+    let (of_histories, rest) = rest.split_at_mut(LEVELS * OF_HISTORY);
+    let (of_extras, of_neighbours) = rest.split_at_mut(EXTRA_INPUTS);
 
-    let curve = size_curve(memory, pending);
+    let (mut odds, mut neighbours) = ([0.0; FIXED_PARTS], neighbours);
+    if let Some(back_off) = memory.back_off(&pending.encoded, config) {
+        odds[..REPEATS].fill(REPEAT_ODDS);
+        odds[REPEATS..].iter_mut().zip(back_off.weights()).for_each(|(odds, weight)| *odds = HISTOGRAM_ODDS * weight);
+        let kind = memory.history(pending, KIND);
+        let is_overtaken = kind.finished > 0 && kind.last_finisher_submitted > pending.submitted;
+        of_neighbours[..OF_NEIGHBOURS].copy_from_slice(&neighbours.features);
+        of_neighbours[OF_NEIGHBOURS..].copy_from_slice(&[flag(neighbours.are_known()), flag(is_overtaken)]);
+    } else {
+        neighbours = &Neighbours::UNKNOWN;
+    }
     of_job.copy_from_slice(&job_features(pending, config));
     of_curve.copy_from_slice(&curve_features(curve));
     of_extras.copy_from_slice(&pending.encoded.extras);
@@ -184,7 +213,7 @@ pub fn query(memory: &Memory, pending: &PendingJob, scale: Scale, config: &Featu
         runs[level] = runs[level.saturating_sub(1)].narrowed_to(history);
         *of_history = history_features(history, runs[level], pending.submitted, pending.log_gaps[level], config);
     }
-    Query { features, guess: first_guess(&pending.encoded, &runs, curve, scale) }
+    Query { features, guess: first_guess(&pending.encoded, &runs, curve, neighbours, scale), odds }
 }
 
 /// What the GRU is told of a finished job, for each recurrent history. Call it before the histories record the job.
@@ -195,7 +224,7 @@ pub fn steps(
     scale: Scale,
 ) -> [[f32; STEP_INPUTS]; RECURRENT.len()] {
     let job = &pending.encoded;
-    let off_curve = size_curve(memory, pending).map_or(0.0, |curve| log_run - curve.log_run);
+    let off_curve = memory.size_curve(job).map_or(0.0, |curve| log_run - curve.log_run);
     let bounded = |value: f32| or(value, 0.0).clamp(-3.0, 3.0);
     RECURRENT.map(|level| {
         let history = memory.history(pending, level);

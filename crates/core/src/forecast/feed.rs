@@ -1,4 +1,4 @@
-//! A forecast for each arriving job, from the network or from a store.
+//! A forecast for each arriving job, from a model or from a store.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ impl Feed<'_> {
         match self {
             Self::Live(live, pending_jobs) => {
                 put(pending_jobs, slot, live.submit(job));
-                Forecast::Mixture(live.forecaster.forecast(&pending_jobs[slot]))
+                live.forecaster.forecast(&pending_jobs[slot]).into()
             }
             Self::Stored(by_row, fallback) => by_row[job.row as usize].as_ref().unwrap_or(fallback).clone(),
         }
@@ -34,7 +34,7 @@ impl Feed<'_> {
     /// A new forecast for an unfinished job, if this feed learns.
     pub fn again(&self, slot: Slot) -> Option<Forecast> {
         let Self::Live(live, pending_jobs) = self else { return None };
-        Some(Forecast::Mixture(live.forecaster.forecast(&pending_jobs[slot])))
+        Some(live.forecaster.forecast(&pending_jobs[slot]).into())
     }
 }
 

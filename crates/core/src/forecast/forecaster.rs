@@ -2,12 +2,20 @@
 
 use std::sync::Arc;
 
-use super::distribution::{Mixture, log_seconds};
+use super::by_size;
+use super::distribution::log_seconds;
 use super::features::{self, RECURRENT};
-use super::memory::{EncodingCache, KIND, LEVELS, Memory, PendingJob};
+use super::memory::{EncodingCache, LEVELS, Memory, PendingJob};
+use super::mixture::Mixture;
 use super::model::Model;
+use super::neighbours::Neighbours;
+use super::simd::widest;
 use crate::job::{Arrival, Declared};
 use crate::time::Nanos;
+
+/// The network is fitted to the past, and too sure of it. So this share of a forecast stays with the histogram, unless a
+/// size curve knows better than that.
+const UNCORRECTED: f32 = 0.25;
 
 /// Starts from the model's memory, and adds each job that finishes. The weights stay as they are, and clones share them.
 #[derive(Clone)]
@@ -17,13 +25,17 @@ pub struct Forecaster {
 }
 
 impl Forecaster {
-    pub fn new(model: Model) -> Self {
-        Self { memory: model.memory.clone(), model: Arc::new(model) }
+    pub fn new(mut model: Model) -> Self {
+        Self { memory: std::mem::take(&mut model.memory), model: Arc::new(model) }
     }
 
-    /// As it was when this forecaster started.
+    /// Without its memory.
     pub fn model(&self) -> &Model {
         &self.model
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
     }
 
     /// With all that has been learned since.
@@ -46,21 +58,42 @@ impl Forecaster {
     }
 
     pub fn forecast(&self, pending: &PendingJob) -> Mixture {
-        let description = &self.model.description;
-        let query = features::query(&self.memory, pending, description.scale, &description.feature_config);
-        self.model.network.forecast(&query, RECURRENT.map(|level| &self.memory.history(pending, level).state))
+        self.forecast_among(pending, &Neighbours::UNKNOWN)
+    }
+
+    pub fn forecast_among(&self, pending: &PendingJob, neighbours: &Neighbours) -> Mixture {
+        let (description, memory) = (&self.model.description, &self.memory);
+        let (config, curve) = (&description.feature_config, memory.size_curve(&pending.encoded));
+        if let Some(widened) = curve.filter(|_| config.bins.is_some()).and_then(by_size::extrapolated) {
+            return widened;
+        }
+        widest(
+            #[inline(always)]
+            || match (&self.model.network, memory.back_off(&pending.encoded, config)) {
+                (Some(network), back_off) => {
+                    let query = features::query(memory, pending, curve, neighbours, description.scale, config);
+                    let states = RECURRENT.map(|level| &memory.history(pending, level).state);
+                    let corrected = network.correct(&query, states);
+                    let Some(back_off) = back_off else { return corrected.logistics.into() };
+                    let repeatable = memory.repeatable(&pending.encoded, description.scale.centre);
+                    corrected.mixture(&back_off, repeatable, if curve.is_none() { UNCORRECTED } else { 0.0 })
+                }
+                (None, Some(back_off)) => by_size::simple(&back_off, curve),
+                (None, None) => unreachable!("a model has a network or histograms"),
+            },
+        )
     }
 
     pub fn finish(&mut self, pending: &PendingJob, run: Nanos) {
         let (description, log_run) = (&self.model.description, log_seconds(run));
-        if !description.feature_config.omitted.recurrence {
+        if let Some(network) = self.model.network.as_ref().filter(|_| !description.feature_config.omitted.recurrence) {
             let steps = features::steps(&self.memory, pending, log_run, description.scale);
             for (level, input) in RECURRENT.into_iter().zip(steps) {
                 let state = &mut self.memory.histories[pending.encoded.histories[level] as usize].state;
-                *state = self.model.network.step(state, &input);
+                *state = network.step(state, &input);
             }
         }
-        self.memory.finish(pending, log_run);
+        self.memory.finish(pending, log_run, &description.feature_config);
     }
 
     /// The job leaves without a run time to learn from.
@@ -69,8 +102,8 @@ impl Forecaster {
     }
 
     #[inline]
-    pub fn finished_of_its_kind(&self, pending: &PendingJob) -> u32 {
-        self.memory.history(pending, KIND).finished
+    pub fn finished_of_its_owner(&self, pending: &PendingJob) -> u32 {
+        self.memory.histories[pending.encoded.owner as usize].finished
     }
 }
 

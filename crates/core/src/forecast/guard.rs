@@ -81,6 +81,7 @@ impl Guard {
     }
 }
 
+#[derive(Clone)]
 pub struct GuardedSurvival {
     pub survival: Survival,
     /// The forecast's weight in it.

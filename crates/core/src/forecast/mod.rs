@@ -1,6 +1,8 @@
 //! Forecasts of run times, made from what jobs declare and from the jobs that have finished.
 
+pub mod bins;
 mod bursts;
+mod by_size;
 mod conditional;
 pub mod curve;
 mod distribution;
@@ -10,11 +12,16 @@ pub mod features;
 mod feed;
 mod forecaster;
 mod guard;
+pub mod histogram;
 pub mod history;
 pub mod memory;
+mod mixture;
 mod model;
+pub mod neighbours;
 pub mod network;
+mod online;
 mod recent;
+pub mod repeats;
 pub mod sets;
 mod simd;
 mod survival;
@@ -22,14 +29,16 @@ mod survival_source;
 
 pub use bursts::Bursts;
 pub use conditional::Conditional;
-pub use distribution::{Distribution, Forecast, Mixture, Quantiles, log_seconds};
+pub use distribution::{Distribution, Forecast, Quantiles, TOLERANCE, log_seconds};
 pub use elman::Elman;
 pub use extras::Extra;
 pub use feed::{ByRow, Feed};
 pub use forecaster::{Forecaster, TraceForecaster};
 pub use guard::Guard;
 pub use memory::Omitted;
-pub use model::{Declares, Description, Model, Names};
+pub use mixture::{COMPONENTS, Logistics, Mixture};
+pub use model::{Contest, Declares, Description, Model, Names};
+pub use online::OnlineSurvival;
 pub use recent::{Average, Recent, program_numbers};
 pub use survival::{Grid, Survival};
-pub use survival_source::{OnlineSurvival, PooledSurvival, StoredSurvival, SurvivalSource};
+pub use survival_source::{PooledSurvival, StoredSurvival, SurvivalSource};

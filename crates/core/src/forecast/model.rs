@@ -1,12 +1,13 @@
-//! A trained predictor: the network, its memory of the training jobs, and what those jobs were.
+//! A predictor: its network if it has one, its memory of the training jobs, and what those jobs were.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::distribution::{Mixture, Quantiles};
+use super::distribution::Quantiles;
 use super::features::Scale;
 use super::memory::{FeatureConfig, Memory};
+use super::mixture::Mixture;
 use super::network::Network;
 use super::sets::SetNetworks;
 use crate::job::Declared;
@@ -35,9 +36,26 @@ pub struct Description {
     /// Of the training jobs with a request, the share that ran over a quarter longer.
     #[serde(default)]
     pub overrun_share: f32,
+    /// If a network was trained, whether or not it was kept.
+    #[serde(default)]
+    pub contest: Option<Contest>,
+}
+
+/// The mean log-likelihood of the validation jobs under each predictor.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Contest {
+    pub gru: f32,
+    pub histogram: f32,
 }
 
 impl Description {
+    pub const NOMINAL_INTERVAL: [f32; 2] = [0.1, 0.9];
+
+    /// No round of training did better on the validation jobs.
+    pub fn kept_starting_weights(&self) -> bool {
+        self.validation_losses.split_first().is_some_and(|(start, later)| later.iter().all(|loss| loss >= start))
+    }
+
     /// Some machines let jobs run on.
     pub fn takes_requests_as_limits(&self) -> bool {
         self.overrun_share <= 0.1
@@ -85,7 +103,8 @@ impl Declares {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     pub description: Description,
-    pub network: Network,
+    /// Without one, the histograms and size curves forecast alone.
+    pub network: Option<Network>,
     pub memory: Memory,
     /// The distribution of all training jobs.
     pub run_times: Quantiles,
@@ -93,11 +112,28 @@ pub struct Model {
     pub sample: Vec<Mixture>,
     /// One for each training job, sorted.
     pub fingerprints: Vec<u64>,
-    /// In an `elman` model, whose GRU forecasts the bursts.
+    /// In an `elman` model, whose other parts forecast the bursts.
     pub sets: Option<SetNetworks>,
 }
 
 impl Model {
+    pub fn predictor_name(&self) -> &'static str {
+        if self.network.is_some() { "gru" } else { "histogram" }
+    }
+
+    /// `None` for a model of format 1, which has no histograms.
+    pub fn without_network(&self) -> Option<Self> {
+        self.description.feature_config.bins?;
+        let mut simple = self.clone();
+        if simple.network.take().is_some() {
+            // They were calibrated for the network.
+            simple.description.interval = Description::NOMINAL_INTERVAL;
+            simple.description.stale_interval = Description::NOMINAL_INTERVAL;
+            (simple.description.contest, simple.description.validation_losses) = (None, Vec::new());
+        }
+        Some(simple)
+    }
+
     pub fn features(&self) -> Vec<String> {
         self.description.feature_config.extras.iter().map(|extra| extra.name.clone()).collect()
     }

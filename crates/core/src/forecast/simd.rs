@@ -6,6 +6,20 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
+/// The numbers in the widest vector.
+pub const LANES: usize = 16;
+
+/// Adds in an order that suits vectors.
+#[inline(always)]
+pub fn sum<const N: usize>(values: &[f32; N]) -> f32 {
+    let mut sums = [0.0; LANES];
+    for chunk in values.as_chunks::<LANES>().0 {
+        sums.iter_mut().zip(chunk).for_each(|(sum, value)| *sum += value);
+    }
+    let quarter = |lane: usize| (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]);
+    (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
+}
+
 /// eˣ to about three parts in a million. The standard one is a call that cannot be vectorised.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {

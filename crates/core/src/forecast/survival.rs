@@ -1,24 +1,30 @@
 //! A distribution tabulated for scheduling, and the Gittins rank that follows from it.
 
-use super::simd::widest;
-
-const EDGES: usize = 64;
+use super::bins::{Bins, EDGES, UNINFORMED};
+use super::simd::{LANES, widest};
 
 /// Ages in seconds: zero, then a geometric ladder around the run times that are expected.
 #[derive(Debug, Clone)]
+#[repr(C, align(64))]
 pub struct Grid {
     edges: [f32; EDGES],
     pub(super) log_edges: [f32; EDGES],
+    bins: Bins,
 }
 
 impl Grid {
     /// Between two log times.
     pub(super) fn between(low: f32, high: f32) -> Self {
-        let step = (high - low) / (EDGES - 2) as f32;
-        let log_edges = std::array::from_fn(|edge| low + step * (edge as f32 - 1.0));
+        let bins = Bins::between(low, high);
+        let log_edges = std::array::from_fn(|edge| bins.log_time(edge as f32));
         let mut edges = log_edges.map(f32::exp);
         edges[0] = 0.0;
-        Self { edges, log_edges }
+        Self { bins, edges, log_edges }
+    }
+
+    #[inline(always)]
+    pub fn bins(&self) -> Bins {
+        self.bins
     }
 
     /// The first edge above zero, and the last.
@@ -39,6 +45,7 @@ impl Grid {
 
 /// The chance of outlasting each edge of a [`Grid`], and a straight line between them.
 #[derive(Debug, Clone)]
+#[repr(align(64))]
 pub struct Survival {
     outlasts: [f32; EDGES],
     /// The expected service up to each edge.
@@ -61,15 +68,21 @@ impl Survival {
         for edge in 1..EDGES {
             work[edge] = (grid.edges[edge] - grid.edges[edge - 1]) * (outlasts[edge - 1] + outlasts[edge]) / 2.0;
         }
-        for edge in 1..EDGES {
-            work[edge] += work[edge - 1];
+        // Running sums within four parts at once, and then across them, take a quarter of the time of one.
+        let parts = work.as_chunks_mut::<LANES>().0;
+        for lane in 1..LANES {
+            parts.iter_mut().for_each(|part| part[lane] += part[lane - 1]);
+        }
+        for part in 1..parts.len() {
+            let before = parts[part - 1][LANES - 1];
+            parts[part].iter_mut().for_each(|work| *work += before);
         }
         Self { outlasts, work }
     }
 
-    /// Equal odds for every decade. Ranks then grow with age, as in the classic MLFQ.
+    /// Its ranks grow with age, as in the classic MLFQ.
     pub(super) fn uninformed(grid: &Grid) -> Self {
-        Self::new(grid, std::array::from_fn(|edge| 1.0 - edge as f32 / (EDGES + 4) as f32))
+        Self::new(grid, UNINFORMED)
     }
 
     /// This one with weight `share`, and `other` with the rest.
@@ -98,6 +111,23 @@ impl Survival {
         widest(
             #[inline(always)]
             || self.search(grid, age, overhead),
+        )
+    }
+
+    /// The service after which the rank passes `limit`, which it must not at `age`. It is the stretch that gains most
+    /// if a completion is worth `limit` in work.
+    pub fn stretch_within(&self, grid: &Grid, age: f32, limit: f32) -> f32 {
+        widest(
+            #[inline(always)]
+            || {
+                let mut costs = [0; EDGES];
+                for (edge, cost) in costs.iter_mut().enumerate() {
+                    let bits = (self.work[edge] + limit * self.outlasts[edge]).to_bits();
+                    // The edge rides in the lowest bits, so that one pass finds it.
+                    *cost = if grid.edges[edge] > age { bits & !(EDGES as u32 - 1) | edge as u32 } else { u32::MAX };
+                }
+                grid.edges[costs.iter().copied().fold(u32::MAX, u32::min) as usize % EDGES] - age
+            },
         )
     }
 

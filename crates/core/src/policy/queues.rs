@@ -5,10 +5,11 @@ use crate::job::Slot;
 pub const MOST_QUEUES: usize = 128;
 
 /// Rings linked through one array: entry `q` anchors queue `q`, and the jobs' entries follow the anchors.
-pub struct Queues {
+/// There are 64 queues for each of the `WORDS`.
+pub struct Queues<const WORDS: usize = { MOST_QUEUES / 64 }> {
     links: Vec<Link>,
     /// A bit for each queue. It is changed by adding: `|` compiles to a narrow store, which stalls the next pick.
-    occupied: [u64; 2],
+    occupied: [u64; WORDS],
 }
 
 #[derive(Clone, Copy)]
@@ -17,20 +18,22 @@ struct Link {
     previous: u32,
 }
 
-impl Default for Queues {
+impl<const WORDS: usize> Default for Queues<WORDS> {
     fn default() -> Self {
         Self {
-            links: (0..MOST_QUEUES as u32).map(|anchor| Link { next: anchor, previous: anchor }).collect(),
-            occupied: [0; 2],
+            links: (0..Self::QUEUES as u32).map(|anchor| Link { next: anchor, previous: anchor }).collect(),
+            occupied: [0; WORDS],
         }
     }
 }
 
-impl Queues {
+impl<const WORDS: usize> Queues<WORDS> {
+    const QUEUES: usize = 64 * WORDS;
+
     /// Call once for each arrival.
     #[inline(always)]
     pub fn make_room(&mut self, slot: Slot) {
-        if MOST_QUEUES + slot == self.links.len() {
+        if Self::QUEUES + slot == self.links.len() {
             self.links.push(Link { next: 0, previous: 0 });
         }
     }
@@ -44,12 +47,12 @@ impl Queues {
 
     #[inline(always)]
     fn insert(&mut self, queue: usize, slot: Slot, previous: u32, next: u32) {
-        let entry = (MOST_QUEUES + slot) as u32;
+        let entry = (Self::QUEUES + slot) as u32;
         let links = self.links.as_mut_slice();
         links[previous as usize].next = entry;
         links[next as usize].previous = entry;
         links[entry as usize] = Link { next, previous };
-        self.occupied[queue / 64 % 2] += u64::from(previous == next) << (queue % 64);
+        self.occupied[queue / 64 % WORDS] += u64::from(previous == next) << (queue % 64);
     }
 
     #[inline(always)]
@@ -65,29 +68,34 @@ impl Queues {
     /// `slot` must be in `queue`.
     #[inline(always)]
     pub fn remove(&mut self, queue: usize, slot: Slot) {
-        let Link { next, previous } = self.links[MOST_QUEUES + slot];
+        let Link { next, previous } = self.links[Self::QUEUES + slot];
         self.unlink(queue, previous, next);
     }
 
     #[inline(always)]
     fn unlink(&mut self, queue: usize, previous: u32, next: u32) {
         self.join(previous, next);
-        self.occupied[queue / 64 % 2] -= u64::from(previous == next) << (queue % 64);
+        self.occupied[queue / 64 % WORDS] -= u64::from(previous == next) << (queue % 64);
+    }
+
+    /// The highest queue that holds a job.
+    #[inline(always)]
+    pub fn top(&self) -> Option<usize> {
+        let word = self.occupied.iter().position(|&word| word != 0)?;
+        Some(64 * word + self.occupied[word].trailing_zeros() as usize)
     }
 
     /// Takes the head of the highest queue that has one, and names that queue.
     #[inline(always)]
     pub fn pop(&mut self) -> Option<(usize, Slot)> {
-        let queue = match self.occupied {
-            [0, 0] => return None,
-            [0, lower] => 64 + lower.trailing_zeros() as usize,
-            [upper, _] => upper.trailing_zeros() as usize,
-        };
+        let queue = self.top()?;
         let head = self.links[queue].next as usize;
         self.unlink(queue, queue as u32, self.links[head].next);
-        Some((queue, head - MOST_QUEUES))
+        Some((queue, head - Self::QUEUES))
     }
+}
 
+impl Queues {
     /// Moves every lower queue behind the top one, the lowest first.
     pub fn merge_into_top(&mut self) {
         let mut occupied = u128::from(self.occupied[1]) << 64 | u128::from(self.occupied[0]);

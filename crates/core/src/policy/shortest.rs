@@ -12,6 +12,8 @@ pub enum Estimator {
     Recent(Average),
     /// The median of the forecast.
     Forecast,
+    /// The median of the histogram's forecast.
+    Histogram,
 }
 
 pub struct SprptOptions {
@@ -24,8 +26,12 @@ impl SprptOptions {
         options.allow_only(&["predictor", "alpha"])?;
         let alpha = options.get("alpha", positive_share)?;
         let ewma = Estimator::Recent(Average::Exponential(alpha.unwrap_or(0.5)));
-        let choices =
-            [("last2", Estimator::Recent(Average::LastTwo)), ("ewma", ewma), ("forecast", Estimator::Forecast)];
+        let choices = [
+            ("last2", Estimator::Recent(Average::LastTwo)),
+            ("ewma", ewma),
+            ("forecast", Estimator::Forecast),
+            ("histogram", Estimator::Histogram),
+        ];
         Ok(Self { estimator: options.get("predictor", |text| one_of(&choices, text))?.or(alpha.map(|_| ewma)) })
     }
 }

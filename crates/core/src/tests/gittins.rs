@@ -92,7 +92,7 @@ fn a_stale_forecast_is_renewed_before_its_job_runs() {
             self.0[slot].last().unwrap()
         }
 
-        fn renew(&mut self, slot: Slot) -> bool {
+        fn renew(&mut self, slot: Slot, _rank: f32) -> bool {
             self.0[slot].len() > 1 && self.0[slot].pop().is_some()
         }
     }
@@ -110,7 +110,7 @@ fn a_stale_forecast_is_renewed_before_its_job_runs() {
 #[test]
 fn a_fitted_quantum_covers_nine_in_ten_of_its_queues_turns() {
     let (guard, geometric) = (guard(), Bands::geometric(guard().grid()));
-    let queue_of = |forecast: &Forecast| geometric.place(&guard.apply(forecast).survival, 0).0;
+    let queue_of = |forecast: &Forecast| geometric.queue(&guard.apply(forecast).survival, 0);
     let (gamble, queue) = (short_or_long(0.25), queue_of(&short_or_long(0.25)));
     let certain = (50..120).map(|tenths| sharp(tenths * SECOND / 10)).find(|job| queue_of(job) == queue).unwrap();
     let quantum_among = |gambles| {
@@ -129,7 +129,8 @@ fn bands_are_a_geometric_ladder_of_ranks() {
         assert!((quantum / first / ((queue + 1) as f32 / 4.0).exp2() - 1.0).abs() < 0.05, "queue {queue}");
     }
     // A job's rank is a little above its certain run time.
-    let (queue, turn) = bands.place(&guard.apply(&sharp(20 * SECOND)).survival, 0);
+    let survival = guard.apply(&sharp(20 * SECOND)).survival;
+    let (queue, turn) = (bands.queue(&survival, 0), bands.place(&survival, 0).1);
     assert!(turn == bands.quanta()[queue] && (20.0..30.0).contains(&seconds(turn)), "{turn}");
     let widest = Guard::new(&Quantiles::through([(0.005, log_seconds(1)), (0.995, 20.0)]));
     assert!((127..=128).contains(&Bands::geometric(widest.grid()).quanta().len()));
@@ -147,4 +148,26 @@ fn a_fitted_turn_ends_where_the_job_is_likely_to() {
     assert!(turn(0, 5 * SECOND) > 590.0, "{}", turn(0, 5 * SECOND));
     assert_eq!(turn(SECOND, 0), 4.0, "no turn is shorter than four switches");
     assert!((turn(0, 1_000_000 * SECOND) / 1e6 - 1.0).abs() < 0.01, "beyond all that was seen, service doubles");
+}
+
+#[test]
+fn within_a_queue_the_clearly_shorter_job_goes_first() {
+    let (guard, bands) = (guard(), Bands::geometric(guard().grid()));
+    let place = |run: u64| bands.place(&guard.apply(&short_or_long(run as f32 / 1000.0)).survival, 0).0;
+    // Each is worth a try of 2 s, the second a little more.
+    let likelier =
+        (200..400).find(|&chance| place(chance) % 4 == 0 && place(chance - 30) / 4 == place(chance) / 4).unwrap();
+    let forecasts = [likelier - 30, likelier].map(|chance| short_or_long(chance as f32 / 1000.0));
+    assert_eq!(finishes(on_forecasts(&forecasts, None), &in_seconds(&[(0, 2), (0, 2)])), [4, 2]);
+}
+
+#[test]
+fn a_job_runs_without_a_break_until_it_falls_below_one_that_waits() {
+    // With equal odds for each decade from 1 s to 1000 s, the rank at age a is a × ln(1000 ÷ a), which is 100 at 28 s.
+    let spread = (1..100).map(|percent| (percent as f32 / 100.0, percent as f32 / 100.0 * 1000f32.ln()));
+    let forecasts = [Forecast::Quantiles(Quantiles::through(spread)), sharp(100 * SECOND)];
+    let jobs = in_seconds(&[(0, 500), (0, 50)]);
+    let finish = finishes(on_forecasts(&forecasts, None), &jobs)[1];
+    assert!((50 + 22..50 + 40).contains(&finish), "{finish}");
+    assert!(queues(on_forecasts(&forecasts, None), &jobs, 0).len() <= 4);
 }

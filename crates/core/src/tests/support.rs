@@ -91,8 +91,9 @@ pub fn untrained(typical: Nanos, declared: &[Declared]) -> TraceForecaster<'_> {
         trained_on: 0,
         names: Default::default(),
         overrun_share: 0.0,
+        contest: None,
         seed: 0,
-        feature_config: FeatureConfig { timed: true, omitted: Default::default(), extras: Vec::new() },
+        feature_config: FeatureConfig { timed: true, omitted: Default::default(), extras: Vec::new(), bins: None },
         scale: Scale { centre: log_seconds(typical), spread: 0.2 },
         declares: Declares { input_size: 0.0, requested: 0.0 },
         interval: [0.1, 0.9],
@@ -102,7 +103,7 @@ pub fn untrained(typical: Nanos, declared: &[Declared]) -> TraceForecaster<'_> {
     };
     let model = Model {
         description,
-        network: Network { layers, scaler },
+        network: Some(Network { layers, scaler }),
         memory: Default::default(),
         run_times: Quantiles::around(log_seconds(typical)),
         sample: Vec::new(),
