@@ -1,39 +1,53 @@
 """Backfilling on public logs, and features on a request log."""
 
+from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
+from typing import Any
 
 from pages import fill, reduction, reduction_against, table
 from timing import SHARED, Word, ask, log
+from traces import for_each_seed, mean_and_range, trained
 
 AIMED_AT = ["KTH", "CTC", "HPC2N"]
-PLAIN, EXPRESS = "neural-easy:express=off,headroom=0", "easy-sorted:express=10min"
+LEARNED = "neural-easy"
+PLAIN, EXPRESS = f"{LEARNED}:express=off,headroom=0", "easy-sorted:express=10min"
 POLICIES = [
     "easy",
     "easy++",
     "easy-sorted",
-    "neural-easy",
-    PLAIN,
     EXPRESS,
+    f"{LEARNED}:predictor=pooled",
+    f"{LEARNED}:predictor=histogram",
+    LEARNED,
+    PLAIN,
     "taylor-correction",
     "sjbf-clairvoyant",
     "recorded",
 ]
 
 
-def batch(_scratch: Path) -> None:
-    policies = ["--policy=all", f"--policy={PLAIN}", f"--policy={EXPRESS}"]
-    results = {name: ask("batch", log(name), *policies) for name in [*AIMED_AT, "LANL", "CEA-Curie"]}
-    played = {name: {row["policy"]: row for row in result["policies"]} for name, result in results.items()}
+def batch(scratch: Path) -> None:
+    def measure(name: str, seed: int) -> Any:
+        policies = [f"--policy={policy}" for policy in [*POLICIES[:-1], "taylor", "taylor-tuned"]]
+        return ask("batch", log(name), *policies, "--seed", seed, "--model", trained(scratch, name, seed)[0])
+
+    results = {name: for_each_seed(partial(measure, name)) for name in [*AIMED_AT, "LANL", "CEA-Curie"]}
 
     def cell(names: list[str], policy: str) -> str:
+        by_seed = [
+            [row for result in one for row in result["policies"] if row["policy"] == policy]
+            for one in zip(*(results[name] for name in names), strict=True)
+        ]
         keys = ("mean_bounded_slowdown", "max_wait_s")
-        slowdown, longest = (geometric_mean(played[name][policy][key] for name in names) for key in keys)
-        return f"{slowdown:.1f} ({longest / 3600:.0f})"
+        slowdowns, longest = ([geometric_mean(row[key] for row in rows) for rows in by_seed] for key in keys)
+        slowdown = mean_and_range(slowdowns, 1) if policy == LEARNED else f"{mean(slowdowns):.1f}"
+        return f"{slowdown}, {mean(longest) / 3600:.0f} h"
 
     groups = {**{name: [name] for name in results}, "First three, geometric mean": AIMED_AT}
     rows = [[f"`{policy}`", *(cell(names, policy) for names in groups.values())] for policy in POLICIES]
-    cuts = (reduction_against(result["gain"]) for result in results.values())
+    gains = (sorted((one["gain"] for one in seeds), key=lambda gain: gain["reduction"]) for seeds in results.values())
+    cuts = (reduction_against(by_size[len(by_size) // 2]) for by_size in gains)
     fill("docs/results.md", "batch", table(["Policy", *groups], [*rows, ["Gain of `neural-easy`", *cuts, ""]]))
 
 

@@ -1,5 +1,6 @@
 """The emulator beside its peers, and how its cost grows."""
 
+import math
 import time
 from functools import partial
 from pathlib import Path
@@ -10,30 +11,47 @@ from timing import TARGET, Figures, best_of, product, run
 MLFQ = "mlfq:quanta=500ms/1s/2s"
 JOBS = 5_000_000
 SIMPY_JOBS = 100_000
+# By theory, for M/M/1 at load 0.8.
+MEAN_TURNAROUND = {"fcfs": 5.0, "srpt": 2.3528}
 
 
-def check(mean_turnaround: float, policy: str) -> None:
-    """Both sides must compute the same thing. In M/M/1 every blind policy has the mean of FCFS."""
-    expected = 2.3528 if policy == "srpt" else 5.0
-    if abs(mean_turnaround / expected - 1) > 0.1:
-        raise SystemExit(f"{policy}: mean turnaround {mean_turnaround}, but theory says {expected}")
+def check(found: float, expected: float, what: str) -> None:
+    """Both sides must compute the same thing."""
+    if abs(found / expected - 1) > 0.1:
+        raise SystemExit(f"{what} is {found}, but theory says {expected}")
+
+
+def check_mlfq(mean_turnaround: float, mean_response: float) -> None:
+    """Every blind policy has the mean turnaround of FCFS, so the response must tell them apart.
+
+    The top queue preempts all others. So it is an M/G/1 queue of the run times cut at its quantum, with the wait of
+    Pollaczek and Khinchine: 0.11 s, where FCFS has 4 s.
+    """
+    load, quantum = simpy_mlfq.LOAD, simpy_mlfq.QUANTA[0]
+    service, squared = 1 - math.exp(-quantum), 2 * (1 - math.exp(-quantum) * (1 + quantum))
+    check(mean_turnaround, MEAN_TURNAROUND["fcfs"], "the MLFQ's mean turnaround")
+    check(mean_response, load * squared / (2 * (1 - load * service)), "the MLFQ's mean response")
 
 
 def streamed(policy: str) -> float:
     result = product("generate", "--jobs", JOBS, "--load", 0.8, "--replay", policy, "--json")
-    check(result.json()["policies"][0]["mean_turnaround_s"], policy)
+    figures = result.json()["policies"][0]
+    if policy == MLFQ:
+        check_mlfq(figures["mean_turnaround_s"], figures["mean_response_s"])
+    else:
+        check(figures["mean_turnaround_s"], MEAN_TURNAROUND[policy], policy)
     return result.seconds / JOBS
 
 
 def queueing_sim(policy: str) -> float:
     seconds, mean = map(float, run(TARGET / "peer/release/queueing-sim-peer", policy, JOBS).output.split())
-    check(mean, policy)
+    check(mean, MEAN_TURNAROUND[policy], policy)
     return seconds / JOBS
 
 
 def on_simpy() -> float:
     start = time.perf_counter()
-    check(simpy_mlfq.mean_turnaround(SIMPY_JOBS), "mlfq")
+    check_mlfq(*simpy_mlfq.mean_turnaround_and_response(SIMPY_JOBS))
     return (time.perf_counter() - start) / SIMPY_JOBS
 
 

@@ -1,18 +1,23 @@
-"""Rewrites the measured tables of the docs. All sections take about ten minutes on two cores."""
+"""Rewrites the measured tables of the docs. All sections take about an hour on two cores."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
 import clusters
+import forecasts
 import learning
 import maste
 import own_slurm
+import peer_forecasts
 import real_advice
 
 SECTIONS = [
     learning.headline,
-    learning.accuracy,
+    forecasts.accuracy,
+    forecasts.sets,
+    forecasts.extrapolation,
+    peer_forecasts.peer,
     learning.guard,
     learning.ablation,
     learning.grid,

@@ -1,9 +1,10 @@
 """The cost of learning."""
 
+from functools import partial
 from pathlib import Path
 
 from emulator import on_simpy
-from timing import Figures, best_of, log, product
+from timing import Figures, Word, best_of, log, product
 
 
 def learning(scratch: Path) -> Figures:
@@ -16,14 +17,16 @@ def learning(scratch: Path) -> Figures:
         product("train", trace, "--holdout", 0, "-o", model).seconds for trace in (scratch / "tenth.csv", training)
     )
 
-    def replay() -> float:
-        result = product("replay", scored, "--load", 0.8, "--policy", "neural-mlfq", "--model", model, "--json")
+    def replay(predictor: str) -> float:
+        flags: list[Word] = ["--load", 0.8, "--model", model, "--predictor", predictor]
+        result = product("replay", scored, "--policy", "neural-mlfq", *flags, "--json")
         return result.seconds / int(result.json()["jobs"])
 
-    cost = best_of(9, {"neural_mlfq_from_a_file": replay, "simpy": on_simpy})
+    replays = {"neural_mlfq": partial(replay, "gru"), "neural_mlfq_on_the_histogram": partial(replay, "histogram")}
+    cost = best_of(9, {**replays, "simpy": on_simpy})
     return {
-        "ratios": {"neural_mlfq_vs_simpy": cost["simpy"] / cost["neural_mlfq_from_a_file"]},
-        "jobs_per_s": {"neural_mlfq_from_a_file": 1 / cost["neural_mlfq_from_a_file"]},
+        "ratios": {f"{name}_vs_simpy": cost["simpy"] / cost[name] for name in replays},
+        "jobs_per_s": {f"{name}_from_a_file": 1 / cost[name] for name in replays},
         "time_for_ten_times_the_jobs": {"train": many / few},
         "seconds": {"compare_on_hpc2n": whole.seconds},
         "megabytes": {"compare_on_hpc2n": whole.megabytes},

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from learning import read_rows
 from timing import PRO_LOG, ROOT, Figures, product, run
+from traces import read_rows
 
 JOBS, CPUS, ROUNDS = 160, 2, 3
 # These two read an input that has to be generated.

@@ -82,7 +82,7 @@ class Machine:
                 queues[level].append(job)
 
 
-def mean_turnaround(jobs: int) -> float:
+def mean_turnaround_and_response(jobs: int) -> tuple[float, float]:
     machine = Machine(jobs)
     machine.env.run()
-    return machine.total_turnaround / jobs
+    return machine.total_turnaround / jobs, machine.total_response / jobs
