@@ -124,7 +124,15 @@ def fit(training: Jobs) -> lightgbm.Booster:
         training.part(slice(0, validation_from, stride)),
         training.part(slice(validation_from, None, stride)),
     )
-    settings = {"objective": "binary", "num_leaves": 63, "min_data_in_leaf": 200, "num_threads": 1, "verbose": -1}
+    # Many bins have next to no chance at first, and without a penalty the steps there have no bound.
+    settings = {
+        "objective": "binary",
+        "num_leaves": 63,
+        "lambda_l2": 100,
+        "max_delta_step": 2,
+        "num_threads": 1,
+        "verbose": -1,
+    }
     stopping = lightgbm.early_stopping(10, verbose=False)
     return lightgbm.train(settings, dataset(earlier), 300, [dataset(later)], callbacks=[stopping])
 

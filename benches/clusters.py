@@ -7,7 +7,7 @@ from typing import Any
 
 from pages import fill, reduction, reduction_against, table
 from timing import SHARED, Word, ask, log
-from traces import for_each_seed, mean_and_range, trained
+from traces import LOGS, for_each_seed, mean_and_range, trained
 
 AIMED_AT = ["KTH", "CTC", "HPC2N"]
 LEARNED = "neural-easy"
@@ -49,6 +49,29 @@ def batch(scratch: Path) -> None:
     gains = (sorted((one["gain"] for one in seeds), key=lambda gain: gain["reduction"]) for seeds in results.values())
     cuts = (reduction_against(by_size[len(by_size) // 2]) for by_size in gains)
     fill("docs/results.md", "batch", table(["Policy", *groups], [*rows, ["Gain of `neural-easy`", *cuts, ""]]))
+
+
+def batch_at_load(scratch: Path) -> None:
+    learned = [f"{LEARNED}:predictor=pooled", f"{LEARNED}:predictor=histogram", LEARNED]
+
+    def measure(name: str, seed: int) -> list[list[float]]:
+        flags: list[Word] = ["--load", 0.8, "--model", trained(scratch, name, seed)[0]]
+        policies = (f"--policy={policy}" for policy in ["easy", "easy-sorted", *learned])
+        easy, in_order, *others = ask("batch", log(name), *flags, *policies)["policies"][: 2 + len(learned)]
+        bases = {"mean_bounded_slowdown": in_order, "max_wait_s": easy}
+        return [[row[key] / base[key] for key, base in bases.items()] for row in others]
+
+    results = {name: for_each_seed(partial(measure, name)) for name in LOGS}
+
+    def cell(names: list[str], place: int) -> str:
+        by_seed = list(zip(*(results[name] for name in names), strict=True))
+        slowdowns, longest = ([geometric_mean(one[place][key] for one in logs) for logs in by_seed] for key in (0, 1))
+        slowdown = mean_and_range(slowdowns, 2) if learned[place] == LEARNED else f"{mean(slowdowns):.2f}"
+        return f"{slowdown}, {mean(longest):.2f}"
+
+    groups = {**{name: [name] for name in LOGS}, "Geometric mean": LOGS}
+    rows = ([label, *(cell(names, place) for place in range(len(learned)))] for label, names in groups.items())
+    fill("docs/results.md", "batch-at-load", table(["Log", "Pooled", "Histogram", "Network"], rows))
 
 
 def features(scratch: Path) -> None:

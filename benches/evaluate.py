@@ -23,6 +23,7 @@ SECTIONS = [
     learning.grid,
     maste.paper,
     clusters.batch,
+    clusters.batch_at_load,
     clusters.features,
     own_slurm.fidelity,
     own_slurm.advice,

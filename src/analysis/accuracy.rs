@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use turnaround_core::engine::Job;
 use turnaround_core::forecast::{
-    Average, Description, Distribution, Model, Quantiles, Recent, TOLERANCE, TraceForecaster, log_seconds,
+    Average, Distribution, Model, NOMINAL_INTERVAL, Quantiles, Recent, TOLERANCE, TraceForecaster, log_seconds,
     program_numbers,
 };
 use turnaround_core::metrics::quantile;
@@ -16,7 +16,6 @@ use crate::trace::{External, Trace};
 use crate::train::views::{JobEvent, replay_unqueued};
 use crate::train::{run_times, views};
 
-const NOMINAL: [f32; 2] = Description::NOMINAL_INTERVAL;
 const ROUGH_TOLERANCE: f32 = 0.15;
 
 /// The field names are the keys of `--json`.
@@ -47,7 +46,8 @@ pub struct ForecastErrors {
 }
 
 impl ForecastErrors {
-    pub fn add(&mut self, forecast: &impl Distribution, [low, high]: [f32; 2], log_run: f32) {
+    pub fn add(&mut self, forecast: &impl Distribution, calibrated: [f32; 2], log_run: f32) {
+        let [low, high] = forecast.interval(calibrated);
         let share = 1.0 - forecast.outlasts(log_run);
         self.log_density += f64::from(forecast.log_likelihood(log_run, TOLERANCE));
         self.rough_log_density += f64::from(forecast.log_likelihood(log_run, ROUGH_TOLERANCE));
@@ -98,7 +98,7 @@ pub fn of_external(external: &External, held_out: &[Job]) -> Option<Score> {
     let mut errors = ForecastErrors::default();
     for job in held_out {
         if let Some(forecast) = &external.by_row[job.known.row as usize] {
-            errors.add(forecast, NOMINAL, log_seconds(job.run));
+            errors.add(forecast, NOMINAL_INTERVAL, log_seconds(job.run));
         }
     }
     let score = Score { external: true, ..errors.score("external")? };
@@ -132,7 +132,7 @@ pub fn of_rivals(trace: &Trace, training: &[Job], held_out: &[Job]) -> Vec<Score
             requested.0[part].extend(trace.declared_by(job).requested_time().map(|time| [job.run, time]));
             last_two.0[part].push([job.run, recent.of(job.known)]);
             if part == 1 {
-                histogram.add(own, NOMINAL, log_seconds(job.run));
+                histogram.add(own, NOMINAL_INTERVAL, log_seconds(job.run));
             }
         }
     }
@@ -154,7 +154,7 @@ impl Estimates {
             .map(|part| Vec::from_iter(part.iter().map(|&[run, estimate]| log_seconds(run) - log_seconds(estimate))));
         let distribution = Quantiles::of_sample(Some(training).filter(|distribution| !distribution.is_empty())?);
         let mut errors = ForecastErrors::default();
-        held_out.into_iter().for_each(|error| errors.add(&distribution, NOMINAL, error));
+        held_out.into_iter().for_each(|error| errors.add(&distribution, NOMINAL_INTERVAL, error));
         errors.pairs.iter_mut().for_each(|[_, median]| *median = 0.0);
         errors.score(predictor)
     }

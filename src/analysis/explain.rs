@@ -125,7 +125,7 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
         program: program(job),
         wait_s: seconds(time) / experiment.setup.machine.cpus as f64,
     };
-    let [low, high] = if fitted.uses_forecasts {
+    let calibrated = if fitted.uses_forecasts {
         experiment.predictor_or_histogram(fitted.on_histogram)?.interval
     } else {
         [0.1, 0.9]
@@ -139,6 +139,7 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
         turnaround_s: seconds(replay.outcome.turnarounds[chosen]),
         wait_s: seconds(waits.iter().map(|wait| wait.end - wait.start).sum()),
         forecast: forecast.map(|forecast| {
+            let [low, high] = forecast.interval(calibrated);
             let [p10_s, median_s, p90_s] = [low, 0.5, high].map(|share| seconds(forecast.quantile(share)));
             Percentiles { p10_s, median_s, p90_s }
         }),

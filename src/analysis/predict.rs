@@ -168,12 +168,12 @@ pub fn predict(trace: &Trace, supplied: Supplied, setup: Setup) -> Result<Predic
     let in_order = Vec::from_iter(trace.jobs.iter().map(bounded));
     let fitted_to = in_order.iter().map(|job| job.forecast).step_by(in_order.len().div_ceil(2000));
     let bands = Arc::new(Bands::fit_to(&predictor.guard, fitted_to, setup.machine.switch_cost));
-    let [low, high] =
+    let calibrated =
         if let Supplied::Model(model) = supplied { model.description.stale_interval } else { predictor.interval };
     let describe = |(job, caveats): (&Bounded, Vec<String>)| JobForecast {
         median: job.quantile(0.5),
-        p10: job.quantile(low),
-        p90: job.quantile(high),
+        p10: job.quantile(job.forecast.interval(calibrated)[0]),
+        p90: job.quantile(job.forecast.interval(calibrated)[1]),
         queue: bands.queue(&predictor.guard.apply(job.forecast).survival, job.elapsed),
         caveats,
     };

@@ -162,7 +162,7 @@ impl<'a> Experiment<'a> {
             return self.predictor();
         }
         let learn = || {
-            let training = self.training(NEEDS_HOLDOUT);
+            let training = self.training(if self.supplied.is_some() { NEEDS_HOLDOUT } else { NEEDS_MODEL });
             let model = match self.supplied {
                 Some(Supplied::Model(model))
                     if training.is_err()

@@ -8,7 +8,8 @@ use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::features::Scale;
 use turnaround_core::forecast::memory::{FeatureConfig, Memory};
 use turnaround_core::forecast::{
-    Contest, Declares, Description, Extra, Forecaster, Guard, Model, Names, Omitted, Quantiles, log_seconds,
+    Contest, Declares, Description, Extra, Forecaster, Guard, Model, NOMINAL_INTERVAL, Names, Omitted, Quantiles,
+    log_seconds,
 };
 use turnaround_core::random::Random;
 
@@ -110,8 +111,8 @@ fn untrained(trace: &Trace, all_jobs: &[Job], jobs: &[Job], validation_from: usi
         },
         scale: scale_of(&jobs[..validation_from]),
         declares: Declares::of(all_jobs.iter().map(|job| trace.declared_by(job))),
-        interval: Description::NOMINAL_INTERVAL,
-        stale_interval: Description::NOMINAL_INTERVAL,
+        interval: NOMINAL_INTERVAL,
+        stale_interval: NOMINAL_INTERVAL,
         advantage: Guard::PRESUMED_ADVANTAGE,
         validation_losses: Vec::new(),
         names: Names::of(all_jobs.iter().rev().map(|job| trace.declared_by(job))),

@@ -54,9 +54,12 @@ impl Validation {
                 }
                 let forecast = forecast();
                 let share = 1.0 - forecast.outlasts(log_seconds(jobs[index].run));
-                shares.push(share);
+                shares.extend((!forecast.is_extrapolated).then_some(share));
                 // In the last view no validation job finishes.
-                if number + 1 == views.len() && index >= validation_from + validation_jobs / 2 {
+                if number + 1 == views.len()
+                    && index >= validation_from + validation_jobs / 2
+                    && !forecast.is_extrapolated
+                {
                     let limit = trace.declared_by(&jobs[index]).requested_time().filter(|_| has_limits);
                     stale_shares.push(if limit.is_some_and(|limit| jobs[index].run > limit) {
                         PAST_LIMIT

@@ -86,7 +86,7 @@ fn no_policy_overfills_the_machine_or_peeks() {
     };
     let (before, after) = (write(400), write(340));
     let labels = Vec::from_iter(before.lines().skip(1).step_by(120).map(|line| line.split(',').next().unwrap()));
-    assert_eq!(labels.len(), 11);
+    assert_eq!(labels.len(), 12);
     for ((label, before), after) in
         labels.into_iter().zip(schedule(&before).chunks(120)).zip(schedule(&after).chunks(120))
     {

@@ -53,7 +53,7 @@ fn a_textbook_table_gets_the_answers_worked_by_hand() {
 fn a_small_trace_says_what_was_left_out() {
     let text = Scratch::new().write("jobs.csv", TEXTBOOK).ok("compare jobs.csv");
     assert!(
-        text.contains("Skipped gittins, neural-mlfq: each needs training jobs, but a trace of under 50 jobs"),
+        text.contains("Skipped gittins, neural-mlfq:predictor=histogram, neural-mlfq: each needs training jobs, but a trace of under 50 jobs"),
         "{text}"
     );
 }

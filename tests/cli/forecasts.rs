@@ -35,7 +35,8 @@ fn external_forecasts_drive_the_policies_and_are_marked() {
     let command = "compare log.csv --load 0.8 --forecasts mine.csv --policy all";
     let result = scratch.json(command);
     for policy in result["policies"].as_array().unwrap() {
-        assert_eq!(policy["external"], policy["kind"] == "learned", "{policy}");
+        let takes_them = policy["kind"] == "learned" && policy["policy"] != "neural-mlfq:predictor=histogram";
+        assert_eq!(policy["external"], takes_them, "{policy}");
     }
     for policy in ["neural-mlfq", "sprpt"] {
         assert!(mean_turnaround(&result, policy) < 1.1 * mean_turnaround(&result, "srpt"), "{policy}");

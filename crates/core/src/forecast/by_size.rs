@@ -11,18 +11,14 @@ const LEAST_OVERSHOOT: f32 = 0.22;
 #[inline(always)]
 pub fn simple(back_off: &BackOff, curve: Option<Reading>) -> Mixture {
     let Some(curve) = curve else {
-        return Mixture {
-            logistics: Logistics::of(&[]),
-            binned: Some(back_off.blend(back_off.weights())),
-            repeats: None,
-        };
+        return Mixture { binned: Some(back_off.blend(back_off.weights())), ..Logistics::of(&[]).into() };
     };
     // A size that says nothing of the run time leaves much scatter.
     let believed = 0.97 / (1.0 + (curve.scatter / 0.4).powi(2));
     let near = (0.85 * believed, curve.log_run, curve.doubt());
     let far = (0.15 * believed, curve.log_run, 3.0 * curve.doubt());
     let binned = back_off.blend(back_off.weights().map(|weight| weight * (1.0 - believed)));
-    Mixture { logistics: Logistics::of(&[near, far]), binned: Some(binned), repeats: None }
+    Mixture { binned: Some(binned), ..Logistics::of(&[near, far]).into() }
 }
 
 /// For a size beyond all that were seen, of which past run times and the network's weights know nothing. The time may go
@@ -38,5 +34,5 @@ pub fn extrapolated(curve: Reading) -> Option<Mixture> {
     let steady = (0.45, level, doubt + 0.05 * reach);
     let longer = (0.4, proportional + 0.5 * reach + curve.bend.clamp(0.0, 12.0), doubt + 0.25 * reach);
     let shorter = (0.15, level - 0.25 * reach, doubt + 0.15 * reach);
-    Some(Logistics::of(&[steady, longer, shorter]).into())
+    Some(Mixture { is_extrapolated: true, ..Logistics::of(&[steady, longer, shorter]).into() })
 }

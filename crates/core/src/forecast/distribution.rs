@@ -15,6 +15,8 @@ pub fn log_seconds(time: Nanos) -> f32 {
 /// A likelihood is averaged over this much log time on each side, so that exact repeats earn no endless one.
 pub const TOLERANCE: f32 = 0.02;
 
+pub const NOMINAL_INTERVAL: [f32; 2] = [0.1, 0.9];
+
 pub trait Distribution {
     /// The chance that the run takes longer than `log_time`.
     fn outlasts(&self, log_time: f32) -> f32;
@@ -28,6 +30,11 @@ pub trait Distribution {
     fn log_likelihood(&self, log_time: f32, tolerance: f32) -> f32 {
         let chance = self.outlasts(log_time - tolerance) - self.outlasts(log_time + tolerance);
         (chance / (2.0 * tolerance)).max(1e-4).ln()
+    }
+
+    /// The shares that make its 10–90% interval, given those that did on the validation jobs.
+    fn interval(&self, calibrated: [f32; 2]) -> [f32; 2] {
+        calibrated
     }
 
     /// The log time that this share of runs stays under.
@@ -151,6 +158,13 @@ impl From<Mixture> for Forecast {
 }
 
 impl Distribution for Forecast {
+    fn interval(&self, calibrated: [f32; 2]) -> [f32; 2] {
+        match self {
+            Self::Mixture(mixture) => mixture.interval(calibrated),
+            Self::Quantiles(_) => calibrated,
+        }
+    }
+
     fn outlasts(&self, log_time: f32) -> f32 {
         match self {
             Self::Mixture(mixture) => mixture.outlasts(log_time),

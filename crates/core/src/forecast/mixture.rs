@@ -1,7 +1,7 @@
 //! The distribution that a model forecasts: logistic components, a part in bins, and exact repeats.
 
 use super::bins::{Binned, ByEdge, EDGES};
-use super::distribution::{Distribution, log_sigmoid};
+use super::distribution::{Distribution, NOMINAL_INTERVAL, log_sigmoid};
 use super::repeats::Repeats;
 use super::simd::{LANES, exp, sigmoid};
 use super::survival::{Grid, Survival};
@@ -48,11 +48,13 @@ pub struct Mixture {
     pub logistics: Logistics,
     pub binned: Option<Binned>,
     pub repeats: Option<Repeats>,
+    /// It is for a size beyond those that were seen.
+    pub is_extrapolated: bool,
 }
 
 impl From<Logistics> for Mixture {
     fn from(logistics: Logistics) -> Self {
-        Self { logistics, binned: None, repeats: None }
+        Self { logistics, binned: None, repeats: None, is_extrapolated: false }
     }
 }
 
@@ -83,6 +85,11 @@ impl Distribution for Mixture {
             parts[part] = weights[part] * sigmoid((centres[part] - log_time) / scales[part]);
         }
         parts.iter().sum::<f32>() + self.rest_outlasts(log_time)
+    }
+
+    /// The validation jobs say nothing of how far an extrapolation can be trusted.
+    fn interval(&self, calibrated: [f32; 2]) -> [f32; 2] {
+        if self.is_extrapolated { NOMINAL_INTERVAL } else { calibrated }
     }
 
     fn log_outlasts(&self, log_time: f32) -> f64 {
@@ -140,7 +147,7 @@ mod tests {
         let binned = Binned { bins: Bins::between(0.0, 9.0), outlasts: UNINFORMED.map(|chance| 0.4 * chance) };
         let repeats = Repeats { weights: [0.0125; _], log_times: std::array::from_fn(|part| [3.1, 5.0][part % 2]) };
         let logistics = Logistics::of(&[(0.2, 4.4, 0.02), (0.2, 2.0, 0.6)]);
-        let mixture = Mixture { logistics, binned: Some(binned), repeats: Some(repeats) };
+        let mixture = Mixture { binned: Some(binned), repeats: Some(repeats), ..logistics.into() };
         for grid in [Grid::between(0.0, 9.0), Grid::between(-3.0, 14.0)] {
             let survival = mixture.survival(&grid);
             for (edge, &log_time) in grid.log_edges.iter().enumerate().skip(1) {

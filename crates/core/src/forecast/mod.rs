@@ -29,7 +29,7 @@ mod survival_source;
 
 pub use bursts::Bursts;
 pub use conditional::Conditional;
-pub use distribution::{Distribution, Forecast, Quantiles, TOLERANCE, log_seconds};
+pub use distribution::{Distribution, Forecast, NOMINAL_INTERVAL, Quantiles, TOLERANCE, log_seconds};
 pub use elman::Elman;
 pub use extras::Extra;
 pub use feed::{ByRow, Feed};

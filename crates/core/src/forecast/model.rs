@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::distribution::Quantiles;
+use super::distribution::{NOMINAL_INTERVAL, Quantiles};
 use super::features::Scale;
 use super::memory::{FeatureConfig, Memory};
 use super::mixture::Mixture;
@@ -49,8 +49,6 @@ pub struct Contest {
 }
 
 impl Description {
-    pub const NOMINAL_INTERVAL: [f32; 2] = [0.1, 0.9];
-
     /// No round of training did better on the validation jobs.
     pub fn kept_starting_weights(&self) -> bool {
         self.validation_losses.split_first().is_some_and(|(start, later)| later.iter().all(|loss| loss >= start))
@@ -127,8 +125,8 @@ impl Model {
         let mut simple = self.clone();
         if simple.network.take().is_some() {
             // They were calibrated for the network.
-            simple.description.interval = Description::NOMINAL_INTERVAL;
-            simple.description.stale_interval = Description::NOMINAL_INTERVAL;
+            simple.description.interval = NOMINAL_INTERVAL;
+            simple.description.stale_interval = NOMINAL_INTERVAL;
             (simple.description.contest, simple.description.validation_losses) = (None, Vec::new());
         }
         Some(simple)

@@ -166,6 +166,6 @@ impl Corrected {
         for (weight, corrected) in of_histograms.iter_mut().zip(&self.fixed_weights[REPEATS..]) {
             *weight = uncorrected * *weight + corrected;
         }
-        Mixture { logistics: self.logistics, binned: Some(back_off.blend(of_histograms)), repeats: Some(repeats) }
+        Mixture { binned: Some(back_off.blend(of_histograms)), repeats: Some(repeats), ..self.logistics.into() }
     }
 }

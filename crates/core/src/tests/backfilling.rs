@@ -199,3 +199,15 @@ fn a_batch_schedule_past_the_end_of_the_clock_fails() {
         batch::replay(&mut Easy::new(Requests, Order::Arrival), &jobs, &requests, Need { amount: 1, devices: 0 });
     assert!(result.unwrap_err().to_string().contains("584 years"));
 }
+
+#[test]
+fn with_patience_a_job_is_overdue_later_once_another_has_waited_long() {
+    // B waits 1000 s for A. Then C holds the machine for 200 s, while D and the shorter E wait.
+    let jobs = [[0, 1000, 1000, 1], [0, 10, 2000, 1], [2000, 200, 200, 1], [2001, 50, 50, 1], [2150, 5, 5, 1]];
+    let last_starts = |patience| {
+        let mut policy = Easy::new(Requests, Order::Sorted(100 * SECOND));
+        policy.patience = patience;
+        starts(&mut policy, 1, &jobs)[3..].to_vec()
+    };
+    assert_eq!([0.15, 0.25].map(last_starts), [[2200, 2250], [2205, 2200]]);
+}

@@ -22,7 +22,7 @@ fn a_guess_comes_from_the_quantiles_and_means_of_the_forecast() {
     };
     let plain = guess(100.0, 0.9, None, NEVER);
     assert_near(seconds(plain.estimate), 100.0 * 9f64.powf(0.25));
-    assert_near(seconds(plain.least_gap), 100.0 * (0.4f64 / 0.6).powf(0.25));
+    assert_near(seconds(plain.least_gap), 100.0);
     // The mean is 1.11 times the median, that of the inverse is 1.11 ÷ the median, and 16 processors count as 8.
     assert_near(f64::from_bits(plain.rank), 8.0 * 111.0);
     assert_near(f64::from_bits(guess(100.0, 0.9, Some(10 * SECOND), NEVER).rank), 8.0 * 111.0 / 0.0111);
