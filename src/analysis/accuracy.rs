@@ -13,8 +13,8 @@ use turnaround_core::time::Nanos;
 
 use crate::protocol::predictor::{Predictor, Supplied};
 use crate::trace::{External, Trace};
-use crate::train::views::{JobEvent, replay_unqueued};
-use crate::train::{run_times, views};
+use crate::train::views::replay_unqueued;
+use crate::train::{JobEvent, run_times, views};
 
 const ROUGH_TOLERANCE: f32 = 0.15;
 

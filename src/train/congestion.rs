@@ -10,7 +10,7 @@ use turnaround_core::job::{Arrival, Slot, put};
 use turnaround_core::policy::{Bands, GittinsMlfq};
 use turnaround_core::time::Nanos;
 
-use super::views::JobEvent;
+use super::job_event::JobEvent;
 use crate::trace::Trace;
 use crate::workload::stretch;
 

@@ -13,8 +13,8 @@ use turnaround_core::forecast::repeats::{REPEATS, Repeats};
 use turnaround_core::forecast::{Description, Distribution, Mixture, TOLERANCE, features, log_seconds};
 use turnaround_core::random::Random;
 
+use super::job_event::JobEvent;
 use super::validation::Course;
-use super::views::JobEvent;
 
 /// About this many are kept, which bounds the memory.
 const MOST_EXAMPLES: f64 = 300_000.0;

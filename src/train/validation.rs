@@ -5,8 +5,8 @@ use turnaround_core::engine::Job;
 use turnaround_core::forecast::{Distribution, Forecaster, Guard, Mixture, Model, TOLERANCE, log_seconds};
 use turnaround_core::random::Random;
 
+use super::job_event::JobEvent;
 use super::views;
-use super::views::JobEvent;
 use crate::trace::Trace;
 
 const ENOUGH_TO_CALIBRATE: usize = 500;
@@ -49,7 +49,7 @@ impl Validation {
             views::replay(Forecaster::new(model.clone()), trace, jobs, view, |index, forecast| {
                 arrived += 1;
                 let validates = index >= validation_from && (index + number) % stride == 0;
-                if !validates && !(are_few && arrived > validation_from * 3 / 4) {
+                if !(validates || are_few && arrived > validation_from * 3 / 4) {
                     return;
                 }
                 let forecast = forecast();

@@ -11,24 +11,8 @@ use turnaround_core::random::Random;
 use turnaround_core::time::{NEVER, Nanos};
 
 use super::congestion::congested;
+use super::job_event::JobEvent;
 use crate::trace::Trace;
-
-/// Indices into the jobs.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum JobEvent {
-    Arrives(usize),
-    Finishes(usize),
-    /// After this much service in all.
-    Pauses(usize, Nanos),
-    IsForecastAgain(usize),
-}
-
-impl JobEvent {
-    pub fn job(self) -> usize {
-        let (Self::Arrives(job) | Self::Finishes(job) | Self::Pauses(job, _) | Self::IsForecastAgain(job)) = self;
-        job
-    }
-}
 
 /// Each job finishes after its own arrival, at the time given.
 fn in_time_order(jobs: &[Job], finish: impl Fn(usize, &Job) -> Nanos) -> Vec<JobEvent> {

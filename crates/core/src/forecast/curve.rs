@@ -77,7 +77,8 @@ impl Curve {
         let (early, late) = (slope(first, middle).max(0.1), slope(middle, last).max(0.1));
         // The slope of an exponential grows as the size does.
         let growth = ((late / early).ln() / ((last.log_size - first.log_size) / 2.0)).clamp(0.01, 1.0);
-        Some(late * ((growth * overshoot).exp_m1() / growth - overshoot))
+        let at_end = late * (growth * (last.log_size - middle.log_size) / 2.0).exp();
+        Some(at_end * (growth * overshoot).exp_m1() / growth - late * overshoot)
     }
 
     /// A weighted line through the nearest points, on log scales. It is local because start-up time flattens the

@@ -1,8 +1,5 @@
 //! Distributions of a run time. They work on its logarithm, because run times span decades.
 
-use std::sync::Arc;
-
-use super::mixture::{Logistics, Mixture};
 use super::simd::sigmoid;
 use super::survival::{Grid, Survival};
 use crate::time::{Nanos, from_seconds, seconds};
@@ -73,7 +70,7 @@ impl Quantiles {
             knots.push((log_time.max(least), log_odds(share)));
         }
         if let [(log_time, odds)] = knots[..] {
-            knots.push((log_time + Logistics::LEAST_SCALE, odds + 1.0));
+            knots.push((log_time + TOLERANCE, odds + 1.0));
         }
         Self { knots }
     }
@@ -141,57 +138,6 @@ impl Distribution for Quantiles {
 
     fn log_quantile(&self, share: f32) -> f32 {
         self.read(log_odds(share), |&(log_time, odds)| (odds, log_time))
-    }
-}
-
-/// A model's, or a user's own.
-#[derive(Debug, Clone)]
-pub enum Forecast {
-    Mixture(Arc<Mixture>),
-    Quantiles(Quantiles),
-}
-
-impl From<Mixture> for Forecast {
-    fn from(mixture: Mixture) -> Self {
-        Self::Mixture(Arc::new(mixture))
-    }
-}
-
-impl Distribution for Forecast {
-    fn interval(&self, calibrated: [f32; 2]) -> [f32; 2] {
-        match self {
-            Self::Mixture(mixture) => mixture.interval(calibrated),
-            Self::Quantiles(_) => calibrated,
-        }
-    }
-
-    fn outlasts(&self, log_time: f32) -> f32 {
-        match self {
-            Self::Mixture(mixture) => mixture.outlasts(log_time),
-            Self::Quantiles(quantiles) => quantiles.outlasts(log_time),
-        }
-    }
-
-    fn log_outlasts(&self, log_time: f32) -> f64 {
-        match self {
-            Self::Mixture(mixture) => mixture.log_outlasts(log_time),
-            Self::Quantiles(quantiles) => quantiles.log_outlasts(log_time),
-        }
-    }
-
-    fn log_quantile(&self, share: f32) -> f32 {
-        match self {
-            Self::Mixture(mixture) => mixture.log_quantile(share),
-            Self::Quantiles(quantiles) => quantiles.log_quantile(share),
-        }
-    }
-
-    #[inline(always)]
-    fn survival(&self, grid: &Grid) -> Survival {
-        match self {
-            Self::Mixture(mixture) => mixture.survival(grid),
-            Self::Quantiles(quantiles) => quantiles.survival(grid),
-        }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::any_forecast::Forecast;
 use super::bursts::Bursts;
-use super::distribution::{Distribution, Forecast};
+use super::distribution::Distribution;
 use super::forecaster::TraceForecaster;
 use super::memory::PendingJob;
 use crate::job::{Arrival, Slot, put};

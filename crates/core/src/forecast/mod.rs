@@ -1,5 +1,6 @@
 //! Forecasts of run times, made from what jobs declare and from the jobs that have finished.
 
+mod any_forecast;
 pub mod bins;
 mod bursts;
 mod by_size;
@@ -27,9 +28,10 @@ mod simd;
 mod survival;
 mod survival_source;
 
+pub use any_forecast::Forecast;
 pub use bursts::Bursts;
 pub use conditional::Conditional;
-pub use distribution::{Distribution, Forecast, NOMINAL_INTERVAL, Quantiles, TOLERANCE, log_seconds};
+pub use distribution::{Distribution, NOMINAL_INTERVAL, Quantiles, TOLERANCE, log_seconds};
 pub use elman::Elman;
 pub use extras::Extra;
 pub use feed::{ByRow, Feed};

@@ -6,14 +6,15 @@
 use std::hint::select_unpredictable;
 
 use super::distribution::log_seconds;
-use super::features::RECURRENT;
-use super::memory::EncodedJob;
+use super::memory::{EncodedJob, KIND, USER};
 use crate::time::Nanos;
 
+/// The histories in which a job has neighbours.
+const AMONG: [usize; 2] = [USER, KIND];
 /// How many jobs on each side are neighbours.
 const REACH: usize = 4;
 const OF_LEVEL: usize = 7;
-pub const OF_NEIGHBOURS: usize = RECURRENT.len() * OF_LEVEL;
+pub const OF_NEIGHBOURS: usize = AMONG.len() * OF_LEVEL;
 
 /// Log times, of which at most one is not NaN.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +31,7 @@ pub struct Submissions(Vec<Vec<Progress>>);
 
 /// Where a job is in [`Submissions`].
 #[derive(Debug, Clone, Copy)]
-pub struct Position([(u32, u32); RECURRENT.len()]);
+pub struct Position([(u32, u32); AMONG.len()]);
 
 /// Times are log times, and what is unknown is NaN.
 #[derive(Debug, Clone, Copy)]
@@ -53,7 +54,7 @@ impl Neighbours {
 
 impl Submissions {
     pub fn submit(&mut self, job: &EncodedJob) -> Position {
-        Position(RECURRENT.map(|level| {
+        Position(AMONG.map(|level| {
             let place = job.histories[level];
             if self.0.len() <= place as usize {
                 self.0.resize_with(place as usize + 1, Vec::new);
