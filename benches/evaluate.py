@@ -1,4 +1,4 @@
-"""Rewrites the measured tables of the docs. All sections take about an hour on two cores."""
+"""Rewrites the measured tables of the docs. All sections take about an hour and a half on two cores."""
 
 import argparse
 import tempfile
