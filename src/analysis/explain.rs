@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use turnaround_core::engine::Event;
 use turnaround_core::error::{Result, fail};
@@ -58,8 +59,8 @@ pub struct Blocker {
 }
 
 /// Why a job entered a queue, dropped to it, or rose to it.
-fn reasons(fitted: &FittedPolicy) -> [&'static str; 3] {
-    match fitted {
+fn reasons(replay: &CpuReplay) -> [&'static str; 3] {
+    match replay.detail {
         FittedPolicy { table: Some(_), .. } => {
             ["every job enters at the top", "it used up its allotment in the queue above", "a boost"]
         }
@@ -69,6 +70,7 @@ fn reasons(fitted: &FittedPolicy) -> [&'static str; 3] {
             "it outlived a likely end, or a similar job ran long",
             "it neared a likely end, or a similar job was short",
         ],
+        _ if replay.name == "multilevel" => ["the queue that it names", "", ""],
         _ => ["the Gittins rank of any new job", "it outlived a likely end", "it neared a likely end"],
     }
 }
@@ -81,10 +83,11 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
     };
     let mut feed = fitted.uses_forecasts.then(|| experiment.feed_of(fitted.on_histogram)).transpose()?;
     let (mut forecast, mut queues, mut waits) = (None, Vec::<Stay>::new(), Vec::<Range<Nanos>>::new());
-    let (mut arrival, mut ready_since) = (0, 0);
+    let (mut arrival, mut ready_since, mut slots) = (0, 0, FxHashMap::default());
     slices::events(fitted, experiment, |now, event| match event {
-        Event::Arrived { job } if job <= chosen => {
-            forecast = feed.as_mut().map(|feed| feed.arrive(job, jobs[job].known));
+        Event::Arrived { job } if !slots.contains_key(&chosen) => {
+            forecast = feed.as_mut().map(|feed| feed.arrive(slots.len(), jobs[job].known));
+            slots.insert(job, slots.len());
             (arrival, ready_since) = (now, now);
         }
         Event::Woke { job } if job == chosen => ready_since = now,
@@ -94,7 +97,7 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
             let (queue, before) = (place.map(|place| place.queue), queues.last().map(|stay| stay.queue));
             if before != Some(queue) {
                 let reason = before.map_or(0, |before| if queue > before { 1 } else { 2 });
-                let why = if queue.is_some() { reasons(fitted)[reason] } else { "the policy has one queue" };
+                let why = if queue.is_some() { reasons(replay)[reason] } else { "the policy has one queue" };
                 queues.push(Stay { queue, why, from_s: seconds(from), used_s: 0.0, turns: 0 });
             }
             let last = queues.len() - 1;
@@ -102,8 +105,8 @@ pub fn explain(replay: &CpuReplay, experiment: &Experiment, name: &str) -> Resul
             queues[last].turns +=
                 usize::from(queues[last].turns == 0 || waits.last().is_some_and(|wait| !wait.is_empty()));
         }
-        Event::Stopped { job, why: Stop::Finished, .. } if job < chosen => {
-            feed.iter_mut().for_each(|feed| feed.finished(job, jobs[job].run))
+        Event::Stopped { job, why: Stop::Finished, .. } if !slots.contains_key(&chosen) => {
+            feed.iter_mut().for_each(|feed| feed.finished(slots[&job], jobs[job].run))
         }
         _ => {}
     })?;

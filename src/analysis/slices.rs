@@ -1,9 +1,9 @@
 //! A replay as unbroken stretches of work, for charts and timelines.
 
 use turnaround_core::engine;
-use turnaround_core::engine::{Event, Observer};
+use turnaround_core::engine::{Event, Machine, Observer};
 use turnaround_core::error::Result;
-use turnaround_core::policy::Stop;
+use turnaround_core::policy::{Criterion, Stop};
 use turnaround_core::time::{DAY, NEVER, Nanos, parse};
 
 use crate::protocol::cpu::fitted::FittedPolicy;
@@ -50,35 +50,64 @@ pub fn origin(experiment: &Experiment) -> Nanos {
         .unwrap_or(0)
 }
 
-struct Shifted<F> {
-    see: F,
+struct Shifted<'a> {
+    observer: &'a mut dyn Observer,
     origin: Nanos,
     /// Sets follow one another.
     jobs_before: usize,
     time_before: Nanos,
 }
 
-impl<F: FnMut(Nanos, Event)> Observer for Shifted<F> {
-    fn see(&mut self, now: Nanos, mut event: Event) {
-        let shifted = |time: Nanos| (time - self.origin).saturating_add(self.time_before);
-        let (Event::Arrived { job } | Event::Woke { job } | Event::Stopped { job, .. }) = &mut event;
-        *job += self.jobs_before;
-        if let Event::Stopped { from, .. } = &mut event {
-            *from = shifted(*from);
-        }
-        (self.see)(shifted(now), event);
+impl Shifted<'_> {
+    fn shown(&self, time: Nanos) -> Nanos {
+        (time - self.origin).saturating_add(self.time_before)
     }
 }
 
-/// Replays the scored jobs again.
-pub fn events(fitted: &FittedPolicy, experiment: &Experiment, see: impl FnMut(Nanos, Event)) -> Result<()> {
-    let mut shifted = Shifted { see, origin: origin(experiment), jobs_before: 0, time_before: 0 };
+impl Observer for Shifted<'_> {
+    fn see(&mut self, now: Nanos, mut event: Event) {
+        let (Event::Arrived { job } | Event::Woke { job } | Event::Stopped { job, .. }) = &mut event;
+        *job += self.jobs_before;
+        if let Event::Stopped { from, .. } = &mut event {
+            *from = self.shown(*from);
+        }
+        self.observer.see(self.shown(now), event);
+    }
+
+    fn watches_picks(&self, now: Nanos) -> bool {
+        self.observer.watches_picks(self.shown(now))
+    }
+
+    fn see_pick(&mut self, now: Nanos, job: usize, mut ready: Vec<(usize, Criterion)>) {
+        ready.iter_mut().for_each(|(job, _)| *job += self.jobs_before);
+        self.observer.see_pick(self.shown(now), job + self.jobs_before, ready);
+    }
+}
+
+/// Replays the scored jobs again, on the clock that is shown.
+pub fn watch(
+    fitted: &FittedPolicy,
+    experiment: &Experiment,
+    machine: Machine,
+    observer: &mut dyn Observer,
+) -> Result<()> {
+    let mut shifted = Shifted { observer, origin: origin(experiment), jobs_before: 0, time_before: 0 };
     for set in experiment.scored.sets() {
-        let outcome = engine::watch(fitted.policy(), set, experiment.setup.machine, &mut shifted)?;
-        shifted.jobs_before += set.len();
+        let outcome = engine::watch(fitted.policy(), set, machine, &mut shifted)?;
+        shifted.jobs_before += set.all.len();
         shifted.time_before = shifted.time_before.saturating_add(outcome.makespan);
     }
     Ok(())
+}
+
+pub fn events(fitted: &FittedPolicy, experiment: &Experiment, see: impl FnMut(Nanos, Event)) -> Result<()> {
+    struct Events<F>(F);
+    impl<F: FnMut(Nanos, Event)> Observer for Events<F> {
+        fn see(&mut self, now: Nanos, event: Event) {
+            self.0(now, event);
+        }
+    }
+    watch(fitted, experiment, experiment.setup.machine, &mut Events(see))
 }
 
 /// Each CPU's slices come in order.

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use rand::{RngExt, SeedableRng};
 use turnaround_core::engine;
-use turnaround_core::engine::naive::{PROGRAMS, random_jobs};
-use turnaround_core::engine::{Event, Job, Keep, Machine, naive};
+use turnaround_core::engine::naive::{Case, PROGRAMS, random_jobs};
+use turnaround_core::engine::{Event, Job, Jobs, Keep, Machine, naive};
 use turnaround_core::job::Declared;
 use turnaround_core::policy::Stop;
 use turnaround_core::random::Random;
@@ -17,7 +17,7 @@ use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::experiment::{Experiment, Setup};
 use crate::trace::Trace;
 
-const VARIANTS: [&str; 13] = [
+const VARIANTS: [&str; 19] = [
     "all",
     "dtq:bursts=true,set=5,queues=2",
     "dtq-rnn:proposals=random,rounds=2",
@@ -27,15 +27,27 @@ const VARIANTS: [&str; 13] = [
     "las:quantum=4ns",
     "mlfq:quanta=2ns/3ns/7ns,allotments=2/1/1,boost=23ns",
     "mlfq:quanta=3ns/5ns,io_stay=true,io_bump=true",
+    "priority:preempt=true,quantum=2ns,ageing=5ns",
+    "multilevel:queues=rr/srpt/fcfs,quantum=2ns",
+    "cfs:latency=9ns,min_granularity=2ns,wakeup_granularity=1ns",
+    "eevdf:slice=3ns",
+    "sprpt:first_guess=4ns,preempt=false",
+    "sprpt:predictor=histogram",
     "sprpt:predictor=ewma",
     "sprpt:predictor=forecast",
     "gittins:max_wait=15ns",
     "neural-mlfq:max_wait=25ns",
 ];
 
+fn declared(program: u32) -> Declared {
+    let class = f64::from(1 + program % 3);
+    let [priority, nice, tickets] = [class, 3.0 * class - 5.0, 10.0 * class].map(Some);
+    Declared { program: format!("p{program}"), priority, nice, tickets, ..Declared::default() }
+}
+
 static TRACE: LazyLock<Trace> = LazyLock::new(|| Trace {
     jobs: random_jobs(&mut Random::seed_from_u64(0), 300, false),
-    declared: (0..PROGRAMS).map(|program| Declared { program: format!("p{program}"), ..Declared::default() }).collect(),
+    declared: (0..PROGRAMS).map(declared).collect(),
     ..Trace::default()
 });
 
@@ -50,19 +62,17 @@ static FITTED: LazyLock<Vec<(String, FittedPolicy)>> = LazyLock::new(|| {
     specs.into_iter().map(|spec| (spec.label.clone(), spec.fit_to(&EXPERIMENT).unwrap())).collect()
 });
 
-fn for_random_cases(check: impl Fn(&str, &FittedPolicy, &[Job], Machine, &mut Random)) {
+fn for_random_cases(check: impl Fn(&str, &FittedPolicy, Jobs, Machine, &mut Random)) {
     for seed in 0..300 {
         let mut random = Random::seed_from_u64(seed);
-        let machine =
-            Machine { cpus: 1 + seed as usize % 3, switch_cost: seed % 4 / 2 * (seed % 5), ..Machine::default() };
-        let jobs = random_jobs(&mut random, 1 + seed as u32 % 14, seed % 2 == 0);
+        let case = Case::new(&mut random, seed, 1 + seed as usize % 3, 1 + seed as u32 % 14);
         for (label, fitted) in FITTED.iter() {
-            check(&format!("{label}, seed {seed}"), fitted, &jobs, machine, &mut random);
+            check(&format!("{label}, seed {seed}"), fitted, case.jobs(), case.machine, &mut random);
         }
     }
 }
 
-fn events(fitted: &FittedPolicy, jobs: &[Job], machine: Machine) -> Vec<(Nanos, Event)> {
+fn events<'a>(fitted: &FittedPolicy, jobs: impl Into<Jobs<'a>>, machine: Machine) -> Vec<(Nanos, Event)> {
     let mut events = Vec::new();
     engine::watch(fitted.policy(), jobs, machine, &mut events).unwrap();
     events
@@ -95,10 +105,10 @@ fn busy_time_equals_demand() {
     for_random_cases(|case, fitted, jobs, machine, _| {
         let ticks = work(&events(fitted, jobs, machine));
         assert!(ticks.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1)), "{case}: a CPU runs two jobs at once");
-        for (number, job) in jobs.iter().enumerate() {
+        for (number, job) in jobs.all.iter().enumerate() {
             let own: Vec<Nanos> = ticks.iter().filter(|tick| tick.2 == number).map(|tick| tick.0).collect();
             assert_eq!(own.len() as u64, job.run, "{case}");
-            assert!(own[0] >= job.arrival && own.is_sorted_by(|a, b| a < b), "{case}");
+            assert!((jobs.tasks.is_some() || own[0] >= job.arrival) && own.is_sorted_by(|a, b| a < b), "{case}");
         }
     });
 }
@@ -106,7 +116,7 @@ fn busy_time_equals_demand() {
 #[test]
 fn nothing_beats_srpt_where_it_is_the_optimum() {
     for_random_cases(|case, fitted, jobs, _, _| {
-        let jobs: Vec<Job> = jobs.iter().map(|job| Job { io_every: 0, ..*job }).collect();
+        let jobs: Vec<Job> = jobs.all.iter().map(|job| Job { io_every: 0, ..*job }).collect();
         let (mut left, mut optimum, mut now) = (Vec::from_iter(jobs.iter().map(|job| job.run)), 0, 0);
         while left.iter().any(|&left| left > 0) {
             let present: Vec<usize> =
@@ -123,16 +133,19 @@ fn nothing_beats_srpt_where_it_is_the_optimum() {
 }
 
 /// Whether giving another run time to a job that is unfinished at some instant changes the work before that instant.
-fn peeks(fitted: &FittedPolicy, jobs: &[Job], machine: Machine, random: &mut Random) -> bool {
+fn peeks(fitted: &FittedPolicy, jobs: Jobs, machine: Machine, random: &mut Random) -> bool {
     let before = events(fitted, jobs, machine);
-    let chosen = random.random_range(0..jobs.len());
+    let chosen = random.random_range(0..jobs.all.len());
+    if jobs.all[chosen].lists_bursts() {
+        return false;
+    }
     let ends = |event: &Event| matches!(event, &Event::Stopped { job, why: Stop::Finished, .. } if job == chosen);
     let instant = random.random_range(0..before.iter().find(|(_, event)| ends(event)).unwrap().0);
     let early = |events: &[(Nanos, Event)]| Vec::from_iter(work(events).into_iter().filter(|tick| tick.0 < instant));
     let served = early(&before).iter().filter(|tick| tick.2 == chosen).count() as Nanos;
-    let mut changed = jobs.to_vec();
+    let mut changed = jobs.all.to_vec();
     changed[chosen].run = served + random.random_range(1..60);
-    early(&before) != early(&events(fitted, &changed, machine))
+    early(&before) != early(&events(fitted, Jobs { all: &changed, ..jobs }, machine))
 }
 
 #[test]

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use turnaround_core::error::Result;
 
 use super::flags;
 use super::flags::{ForecastFlags, OutputFlags, ReplayFlags};
+use crate::analysis::decisions::decisions;
 use crate::catalog::cpu::Listed;
 use crate::files::{write_atomically, write_text};
 use crate::protocol::compare::compare;
@@ -13,6 +14,8 @@ use crate::protocol::experiment::{Experiment, Setup};
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report::html::pages;
+use crate::report::schedule;
+use crate::report::steps::Narrator;
 use crate::trace::ReadOptions;
 use crate::train::Choice;
 use crate::{catalog, report};
@@ -29,6 +32,9 @@ pub struct Args {
     /// Also state each learned policy's gain against this one; repeat it for several
     #[arg(long, value_name = "POLICY")]
     against: Vec<String>,
+    /// List each decision, with the ready jobs and the reason
+    #[arg(long)]
+    steps: bool,
     #[command(flatten)]
     forecasts: ForecastFlags,
     /// The share of the jobs that is scored; 0 scores all and trains on none
@@ -46,7 +52,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut setup = Setup { predictor: args.forecasts.predictor.choice, ..args.replay.setup(args.holdout) };
     let specs =
         catalog::cpu::parse_list(&args.policy, if setup.together.is_some() { Listed::InSets } else { Listed::Always })?;
-    let lineup = catalog::cpu::lineup(specs, &args.against)?;
+    let mut lineup = catalog::cpu::lineup(specs, &args.against)?;
     let keep = args.output.check(args.trace.iter().chain(args.forecasts.paths()))?;
     let (trace, mut loaded) =
         args.forecasts.load(args.trace.as_ref(), &args.reading, || built_in::pro_log_for(&mut setup))?;
@@ -57,23 +63,60 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let mut experiment = Experiment::new(&trace, setup, loaded.supplied())?;
     experiment.progress = report::training_progress();
-    let comparison = compare(&CpuScorer::new(&experiment).keeping(keep), &lineup);
+    if args.policy.is_empty() {
+        catalog::cpu::add_linux(&mut lineup, &experiment)?;
+    }
+    let comparison = compare(&CpuScorer::in_detail(&experiment, keep), &lineup);
     experiment.progress.finish_and_clear();
     let comparison = comparison?;
-    present(&comparison, &experiment, &args.output, report::comparison::text(&comparison, &experiment), Value::Null)
+    let mut shown = Shown::new(report::comparison::text(&comparison, &experiment));
+    shown.add_schedules(&comparison, &experiment, &args.output, args.steps)?;
+    present(&comparison, &experiment, &args.output, shown)
 }
 
-/// Writes the files, and prints `text`, or else the JSON with the keys of `more`.
-pub fn present(
-    comparison: &CpuComparison,
-    experiment: &Experiment,
-    output: &OutputFlags,
-    text: String,
-    more: Value,
-) -> Result<()> {
+/// The blocks of the text, and the keys that the JSON has besides the usual ones.
+pub struct Shown {
+    pub blocks: Vec<String>,
+    pub keys: Value,
+}
+
+impl Shown {
+    pub fn new(text: String) -> Self {
+        Self { blocks: vec![text], keys: json!({}) }
+    }
+
+    /// For each policy: the chart and the rows of a small table, and the `steps` on request.
+    pub fn add_schedules(
+        &mut self,
+        comparison: &CpuComparison,
+        experiment: &Experiment,
+        output: &OutputFlags,
+        steps: bool,
+    ) -> Result<()> {
+        let mut all_steps = Vec::new();
+        for replay in &comparison.replays {
+            if experiment.is_small() && !output.json {
+                self.blocks.push(schedule::text(replay, experiment, output.window())?);
+            }
+            if steps {
+                let made = decisions(&replay.detail, experiment, experiment.setup.machine, output.window())?;
+                let narrator = Narrator::new(experiment);
+                self.blocks.push(narrator.text(&report::comparison::label(replay, experiment), &made));
+                all_steps.push(narrator.json(&replay.label, &made));
+            }
+        }
+        if steps {
+            self.keys["steps"] = all_steps.into();
+        }
+        Ok(())
+    }
+}
+
+/// Writes the files, and prints the text or the JSON.
+pub fn present(comparison: &CpuComparison, experiment: &Experiment, output: &OutputFlags, shown: Shown) -> Result<()> {
     let warnings = warnings::of_experiment(experiment, comparison.replays.iter().any(|replay| replay.learns));
     warnings.iter().for_each(report::warn);
-    let figures = report::merged(report::comparison::json(comparison, experiment, &warnings), more);
+    let figures = report::merged(report::comparison::json(comparison, experiment, &warnings), shown.keys);
     let outcomes = comparison.replays.iter().map(|replay| (replay.label.as_str(), &replay.outcome));
     output.write_jobs(outcomes, experiment.trace, &experiment.scored.jobs)?;
     if let Some(path) = &output.timeline {
@@ -83,7 +126,7 @@ pub fn present(
         write_text(path, &pages::of_comparison(comparison, experiment, output.window(), &figures)?)?;
     }
     if !output.json && !output.takes_stdout() {
-        return report::print(text);
+        return report::print(shown.blocks.join("\n\n"));
     }
     comparison.skipped.iter().for_each(|(label, why)| report::warn(format_args!("skipped {label}: {why}")));
     if output.json { report::print_json(&figures) } else { Ok(()) }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use turnaround_core::engine::{EVENT_BUDGET, Job, Keep, MOST_CPUS, Machine, Outcome};
+use turnaround_core::engine::{EVENT_BUDGET, Job, Keep, MOST_CPUS, Machine, Outcome, Ties};
 use turnaround_core::error::{Result, misuse};
 use turnaround_core::forecast::Model;
-use turnaround_core::options::{positive_number, up_to};
+use turnaround_core::options::{one_of, positive_number, up_to};
 use turnaround_core::time;
 use turnaround_core::time::Nanos;
 
@@ -27,6 +27,12 @@ pub struct MachineFlags {
     /// What a CPU spends when it changes job, as in 5us
     #[arg(long, value_name = "TIME", default_value = "0", value_parser = time::parse)]
     switch_cost: Nanos,
+    /// I/Os queue for this many devices [default: any number overlap]
+    #[arg(long, value_name = "N", value_parser = |text: &str| up_to(u32::MAX as usize, text))]
+    io_devices: Option<usize>,
+    /// Who goes first if a quantum ends just as a job arrives: expired-first or arrivals-first
+    #[arg(long, value_name = "RULE", default_value = Ties::default().name(), value_parser = |text: &str| one_of(&Ties::NAMES, text))]
+    ties: Ties,
     /// Seeds the training and every draw
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -37,8 +43,8 @@ pub struct MachineFlags {
 
 impl MachineFlags {
     pub fn setup(&self, holdout: f64) -> Setup {
-        let machine = Machine { cpus: self.cpus, switch_cost: self.switch_cost, event_budget: self.max_events };
-        Setup { machine, ..Setup::new(holdout, self.seed) }
+        let Self { cpus, switch_cost, io_devices, ties, seed, max_events: event_budget } = *self;
+        Setup { machine: Machine { cpus, switch_cost, io_devices, ties, event_budget }, ..Setup::new(holdout, seed) }
     }
 }
 
@@ -51,13 +57,17 @@ pub struct ReplayFlags {
     /// Replay sets of N jobs alone, each ready at time 0
     #[arg(long, value_name = "N", conflicts_with = "load", value_parser = clap::value_parser!(u32).range(1..))]
     together: Option<u32>,
+    /// Replay a Linux trace as tasks that sleep and wake, so that a delay in one burst delays the next
+    #[arg(long, conflicts_with_all = ["together", "io_devices"])]
+    tasks: bool,
     #[command(flatten)]
     machine: MachineFlags,
 }
 
 impl ReplayFlags {
     pub fn setup(&self, holdout: f64) -> Setup {
-        Setup { load: self.load, together: self.together.map(|size| size as usize), ..self.machine.setup(holdout) }
+        let together = self.together.map(|size| size as usize);
+        Setup { load: self.load, together, tasks: self.tasks, ..self.machine.setup(holdout) }
     }
 }
 

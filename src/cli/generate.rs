@@ -4,30 +4,32 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde_json::json;
-use turnaround_core::engine::BATCH;
-use turnaround_core::error::Result;
-use turnaround_core::job::Declared;
+use turnaround_core::engine::{BATCH, Job};
+use turnaround_core::error::{Result, misuse};
+use turnaround_core::job::{Arrival, Declared};
+use turnaround_core::options::up_to;
 use turnaround_core::time::{NEVER, readable};
 
 use super::flags;
 use super::flags::MachineFlags;
-use crate::analysis::streamed;
+use crate::analysis::{homework, streamed};
 use crate::catalog::cpu::Listed;
 use crate::files::write_atomically;
 use crate::protocol::cpu::scoring::CpuSpec;
 use crate::protocol::experiment::Setup;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::report::JSON_FORMAT;
-use crate::trace::{Column, CsvWriter, ReadOptions, Trace};
+use crate::trace::{Column, CsvWriter, Facts, ReadOptions, Trace};
 use crate::workload::synthetic::{Sizes, Synthetic, parse_gaps};
 use crate::{catalog, report, trace};
 
 /// Write a seeded synthetic trace, or replay one without storing it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  turnaround generate --jobs 1e5 --load 0.8 --sizes exp:mean=1s -o jobs.csv")]
+#[command(after_help = "Example:\n  turnaround generate --jobs 1e5 --load 0.8 --sizes exp:mean=1s -o jobs.csv\n  \
+                        turnaround generate --homework --no-ties --seed 7")]
 pub struct Args {
     /// How many jobs
-    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = job_count)]
+    #[arg(long, value_name = "N", default_value_t = 10_000, default_value_if("homework", "true", "5"), value_parser = job_count)]
     jobs: u32,
     /// The expected load on the CPUs
     #[arg(long, value_name = "L", default_value_t = 0.8, value_parser = turnaround_core::options::positive_number)]
@@ -51,7 +53,26 @@ pub struct Args {
     #[arg(long, requires = "replay")]
     json: bool,
     #[command(flatten)]
+    homework: HomeworkFlags,
+    #[command(flatten)]
     machine: MachineFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Homework")]
+struct HomeworkFlags {
+    /// Write an exercise in small whole numbers, of 5 jobs unless --jobs says otherwise
+    #[arg(long, conflicts_with_all = ["load", "sizes", "from", "arrivals", "replay"])]
+    homework: bool,
+    /// Give each job this many CPU bursts, with I/O between them
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "homework", value_parser = |text: &str| up_to(5, text))]
+    bursts: usize,
+    /// Leave no tie under fcfs, sjf, srpt, hrrn, priority, or rr with a quantum of 2, 3 or 4
+    #[arg(long, requires = "homework")]
+    no_ties: bool,
+    /// Leave no tie under this policy instead; repeat it for several
+    #[arg(long = "for", value_name = "POLICY", requires = "no_ties")]
+    policies: Vec<String>,
 }
 
 fn job_count(text: &str) -> Result<u32, String> {
@@ -63,6 +84,9 @@ fn job_count(text: &str) -> Result<u32, String> {
 
 pub fn run(args: &Args) -> Result<()> {
     let setup = args.machine.setup(DEFAULT_HOLDOUT);
+    if args.homework.homework {
+        return write_homework(args, setup);
+    }
     let (sizes, gaps) = (Sizes::parse(&args.sizes)?, parse_gaps(&args.arrivals)?);
     flags::check_output(&args.output, &args.from)?;
     let pool = args.from.as_deref().map(|path| trace::read(path, &ReadOptions::default())).transpose()?;
@@ -75,6 +99,31 @@ pub fn run(args: &Args) -> Result<()> {
     }
 }
 
+fn write_homework(args: &Args, setup: Setup) -> Result<()> {
+    let HomeworkFlags { bursts, no_ties, policies, .. } = &args.homework;
+    if args.jobs > homework::MOST_JOBS {
+        misuse!("an exercise has at most {} jobs", homework::MOST_JOBS);
+    }
+    let usual = homework::USUAL_POLICIES.into_iter().filter(|_| *no_ties && policies.is_empty());
+    let policies =
+        usual.chain(policies.iter().map(String::as_str)).map(catalog::cpu::parse).collect::<Result<Vec<_>>>()?;
+    let jobs = homework::draw(args.jobs, *bursts, &policies, setup.machine, setup.seed)?;
+    write_atomically(&args.output, |out| {
+        let later = (1..*bursts).map(|number| format!(",io{number},cpu{}", number + 1));
+        writeln!(
+            out,
+            "job,arrival,priority,{}{}",
+            if *bursts > 1 { "cpu1" } else { "burst" },
+            String::from_iter(later)
+        )?;
+        for (job, name) in jobs.iter().zip('A'..) {
+            let bursts = Vec::from_iter(job.bursts.iter().map(u64::to_string)).join(",");
+            writeln!(out, "{name},{},{},{bursts}", job.arrival, job.priority)?;
+        }
+        Ok(())
+    })
+}
+
 fn write(out: &mut dyn Write, mut jobs: Synthetic, pool: Option<&Trace>) -> io::Result<()> {
     let mut columns = pool.map_or(vec![Column::Job, Column::Run], |pool| trace::used_columns(pool, &pool.jobs));
     if !columns.contains(&Column::Arrival) {
@@ -82,13 +131,20 @@ fn write(out: &mut dyn Write, mut jobs: Synthetic, pool: Option<&Trace>) -> io::
     }
     let (mut writer, mut batch, nothing) =
         (CsvWriter::new(out, &columns, pool.map_or(&[], |pool| &pool.features))?, Vec::new(), Declared::default());
+    let mut written = 0;
     while jobs.jobs_left() > 0 {
         jobs.draw(BATCH, &mut batch);
         for job in batch.drain(..) {
             if job.arrival == NEVER {
                 return Err(io::Error::other("the arrivals pass 584 years, the limit of the clock"));
             }
-            writer.write("", &job, pool.map_or(&nothing, |pool| pool.declared_by(&job)), None)?;
+            let drawn = pool.map(|pool| Facts { wait: None, ..Facts::of(pool, &job) });
+            writer.write(
+                "",
+                &Job { known: Arrival { row: written, ..job.known }, ..job },
+                drawn.unwrap_or(Facts::declaring(&nothing)),
+            )?;
+            written += 1;
         }
     }
     writer.finish()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use turnaround_core::engine::MOST_CPUS;
+use turnaround_core::engine::{Keep, MOST_CPUS};
 use turnaround_core::error::{Error, Result, misuse};
 use turnaround_core::policy::Scheduler;
 
@@ -89,10 +89,13 @@ impl Compare {
         {
             misuse!("there are 1 to {MOST_CPUS} CPUs, and the load is above 0");
         }
-        if let Some(taken) = own.iter().find(|spec| catalog::cpu::parse(&spec.label).is_ok()) {
+        let built_in = catalog::cpu::parse_list(&policies, Listed::Always)?;
+        // Only the names that a comparison may need are taken, so that a new built-in policy breaks no program.
+        let needed = [built_in.clone(), catalog::cpu::parse_list(&[], Listed::Always)?].concat();
+        if let Some(taken) = own.iter().find(|spec| needed.iter().any(|other| other.label == spec.label)) {
             misuse!("`{}` is the name of a built-in policy; choose another", taken.label);
         }
-        let lineup = catalog::cpu::lineup([catalog::cpu::parse_list(&policies, Listed::Always)?, own].concat(), &[])?;
+        let mut lineup = catalog::cpu::lineup([built_in, own].concat(), &[])?;
         // The built-in model stands in where none can be trained.
         let model = (path.is_none() && !CAN_FIT_WEIGHTS).then(built_in::model).transpose()?;
         let trace = match path {
@@ -100,7 +103,10 @@ impl Compare {
             None => built_in::pro_log_for(&mut setup)?,
         };
         let experiment = Experiment::new(&trace, setup, model.as_ref().map(Supplied::Model))?;
-        let result = compare(&CpuScorer::new(&experiment), &lineup)?;
+        if policies.is_empty() {
+            catalog::cpu::add_linux(&mut lineup, &experiment)?;
+        }
+        let result = compare(&CpuScorer::in_detail(&experiment, Keep::Turnarounds), &lineup)?;
         Ok(Table {
             text: comparison::text(&result, &experiment),
             json: comparison::json(&result, &experiment, &warnings::of_experiment(&experiment, true)),

@@ -3,3 +3,4 @@
 pub mod maste;
 pub mod set_networks;
 pub mod textbook;
+pub mod textbook_siblings;

@@ -24,14 +24,19 @@ pub struct Exercise {
     pub bump: bool,
 }
 
-/// The jobs that CPython's generator gives for `seed`.
-pub fn random_jobs(seed: i128, count: usize, longest: i64, longest_io: i64) -> Vec<Entry> {
+/// What CPython's `random()` gives after `seed`.
+pub fn draws(seed: i128) -> impl FnMut() -> f64 {
     let seed = seed.unsigned_abs();
     let mut twister = Mt::new_with_key((0..=seed.max(1).ilog2() / 32).map(|word| (seed >> (32 * word)) as u32));
-    let mut below = |most: i64| {
+    move || {
         let (high, low) = (f64::from(twister.next_u32() >> 5), f64::from(twister.next_u32() >> 6));
-        ((high * 2f64.powi(26) + low) / 2f64.powi(53) * most.saturating_sub(1) as f64 + 1.0) as i64
-    };
+        (high * 2f64.powi(26) + low) / 2f64.powi(53)
+    }
+}
+
+pub fn random_jobs(seed: i128, count: usize, longest: i64, longest_io: i64) -> Vec<Entry> {
+    let mut draw = draws(seed);
+    let mut below = |most: i64| (draw() * most.saturating_sub(1) as f64 + 1.0) as i64;
     (0..count).map(|_| Entry { start: 0, run: below(longest), io_every: below(longest_io) }).collect()
 }
 

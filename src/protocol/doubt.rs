@@ -82,8 +82,8 @@ impl Conditions<'_> {
     /// A job's own switch is no wait for another, and neither is the time to Slurm's next pass.
     fn waits(&self, outcome: &Outcome) -> Vec<Nanos> {
         let delay = if matches!(self.machine, Size::Site) { MINUTE } else { self.switch_cost };
-        let wait = |(job, turnaround): (&Job, &Nanos)| turnaround.saturating_sub(job.service()).saturating_sub(delay);
-        self.workload.jobs.iter().zip(&outcome.turnarounds).map(wait).collect()
+        let wait = |(index, job): (usize, &Job)| outcome.wait(index, job).saturating_sub(delay);
+        self.workload.jobs.iter().enumerate().map(wait).collect()
     }
 
     /// The reason, with what to try.

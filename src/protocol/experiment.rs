@@ -1,16 +1,17 @@
 //! One trace, split and made ready for replays. Whatever is fitted here sees the training jobs alone.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use indicatif::ProgressBar;
 use turnaround_core::engine::{Job, Machine};
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{Feed, Model, Quantiles};
-use turnaround_core::policy::DefaultQuanta;
+use turnaround_core::policy::{DefaultQuanta, Surroundings};
 
 use super::doubt::{Conditions, Size};
 use super::predictor::{Predictor, Supplied};
-use super::split::Split;
+use super::split::{LEAST_JOBS, Split};
 use super::tune::{Tuned, tune};
 use super::workload::{Arrivals, Workload};
 use crate::trace::{External, Trace};
@@ -23,6 +24,8 @@ pub struct Setup {
     pub machine: Machine,
     pub load: Option<f64>,
     pub together: Option<usize>,
+    /// Whether the bursts of a Linux trace follow one another.
+    pub tasks: bool,
     pub holdout: f64,
     pub seed: u64,
     pub predictor: Choice,
@@ -31,7 +34,15 @@ pub struct Setup {
 impl Setup {
     /// One CPU, and arrivals as they are.
     pub fn new(holdout: f64, seed: u64) -> Self {
-        Self { machine: Machine::default(), load: None, together: None, holdout, seed, predictor: Choice::Best }
+        Self {
+            machine: Machine::default(),
+            load: None,
+            together: None,
+            tasks: false,
+            holdout,
+            seed,
+            predictor: Choice::Best,
+        }
     }
 
     pub fn train_options(&self) -> TrainOptions {
@@ -71,6 +82,7 @@ impl<'a> Experiment<'a> {
     ) -> Result<Self> {
         let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
         let scored = Workload::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
+        let scored = scored.with_sleeps(trace, setup.tasks)?;
         let mean_run = mean_run(split.for_fitting().0);
         let (trained, predictor, histogram, tuned) = Default::default();
         Ok(Self {
@@ -112,18 +124,35 @@ impl<'a> Experiment<'a> {
 
     pub fn conditions(&self) -> Conditions<'_> {
         let Machine { cpus, switch_cost, .. } = self.setup.machine;
-        Conditions { workload: &self.scored, load: self.offered_load(), switch_cost, machine: Size::Cpus(cpus) }
+        // A few jobs have no load to speak of, and tasks that wait for themselves cannot pile up.
+        let load = self.offered_load().filter(|&load| !self.is_small() && (!self.setup.tasks || load < 1.0));
+        Conditions { workload: &self.scored, load, switch_cost, machine: Size::Cpus(cpus) }
+    }
+
+    /// Whether the scored jobs are so few that each gets a row in the results.
+    pub fn is_small(&self) -> bool {
+        self.scored.jobs.len() < LEAST_JOBS && self.split.training.is_empty()
+    }
+
+    /// Other jobs of the trace, with arrivals of the same kind as the scored ones.
+    pub fn workload<'b>(&'b self, jobs: Cow<'b, [Job]>, seed: u64) -> Result<Workload<'b>> {
+        Workload::new(jobs, self.scored.arrivals, self.setup.machine.cpus, seed)?
+            .with_sleeps(self.trace, self.setup.tasks)
+    }
+
+    pub fn surroundings(&self) -> Surroundings<'a> {
+        let Setup { machine, seed, .. } = self.setup;
+        Surroundings { quanta: self.default_quanta, declared: &self.trace.declared, cpus: machine.cpus, seed }
     }
 
     pub fn srpt_is_optimal(&self) -> bool {
         let machine = self.setup.machine;
-        machine.cpus == 1 && machine.switch_cost == 0 && self.scored.jobs.iter().all(|job| job.io_count() == 0)
+        machine.cpus == 1 && machine.switch_cost == 0 && !self.setup.tasks && !self.scored.jobs.iter().any(Job::blocks)
     }
 
     pub fn tune_on(&self, jobs: &[Job]) -> Result<Tuned> {
         // Another seed, so that a drawn stream shares no arrivals with the scored one.
-        let workload = Workload::new(jobs.into(), self.scored.arrivals, self.setup.machine.cpus, !self.setup.seed)?;
-        tune(&workload, self.setup.machine)
+        tune(&self.workload(jobs.into(), !self.setup.seed)?, self.setup.machine)
     }
 
     pub fn tuned(&self) -> Result<&Tuned> {

@@ -11,7 +11,7 @@ use turnaround_core::time::{Nanos, rounded};
 use super::workload::Workload;
 use crate::workload::mean_run;
 
-/// The search replays at most this many of the latest jobs; fewer on many CPUs, where an event costs more.
+/// The search replays at most this many of the latest jobs.
 const MOST_JOBS: usize = 200_000;
 /// A table that needs more events than this for each job is passed over.
 const EVENTS_PER_JOB: u64 = 200;
@@ -24,7 +24,7 @@ pub struct Tuned {
 }
 
 struct Search<'a> {
-    workload: Workload<'a>,
+    workload: &'a Workload<'a>,
     machine: Machine,
     tried: FxHashSet<Table>,
     best: Table,
@@ -56,14 +56,15 @@ impl Search<'_> {
 
 /// Tries the number of levels with geometric ladders of quanta, then each quantum by itself, the I/O rules and the boost.
 pub fn tune(training: &Workload, machine: Machine) -> Result<Tuned> {
-    let most_jobs = (MOST_JOBS * 8 / machine.cpus.max(8)).max(20_000);
-    let jobs = &training.jobs[training.jobs.len().saturating_sub(most_jobs)..];
-    let ios = jobs.iter().fold(0, |sum: u64, job| sum.saturating_add(job.io_count()));
+    let workload = &training.latest(MOST_JOBS);
+    let jobs = &workload.jobs[..];
+    let sleeps = workload.sets().flat_map(|set| set.all.iter().map(move |job| set.io_count(job)));
+    let ios = sleeps.fold(workload.tasks.as_ref().map_or(0, |_| jobs.len() as u64), u64::saturating_add);
     let event_budget =
         (EVENTS_PER_JOB * jobs.len() as u64).saturating_add(ios.saturating_mul(2)).min(machine.event_budget);
     let mut runs: Vec<Nanos> = jobs.iter().map(|job| job.run).collect();
     let mut search = Search {
-        workload: Workload { jobs: jobs.into(), arrivals: training.arrivals },
+        workload,
         machine: Machine { event_budget, ..machine },
         tried: FxHashSet::default(),
         best: Table::of_quanta([]),

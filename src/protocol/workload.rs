@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use turnaround_core::engine::{Job, Outcome};
+use turnaround_core::engine::{BurstLists, Job, Jobs, Outcome, Tasks};
 use turnaround_core::error::Result;
 
-use crate::workload::{poisson_stream, stretch};
+use crate::trace::Trace;
+use crate::workload::{poisson_stream, stretch, tasks};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Arrivals {
@@ -49,6 +50,8 @@ impl Arrivals {
 pub struct Workload<'a> {
     pub jobs: Cow<'a, [Job]>,
     pub arrivals: Arrivals,
+    lists: &'a BurstLists,
+    pub tasks: Option<Tasks>,
 }
 
 impl<'a> Workload<'a> {
@@ -60,15 +63,28 @@ impl<'a> Workload<'a> {
             Arrivals::Sets(_) => jobs.to_mut().iter_mut().for_each(|job| job.arrival = 0),
             Arrivals::Poisson(load) => jobs = poisson_stream(&jobs, load, cpus, seed)?.into(),
         }
-        Ok(Self { jobs, arrivals })
+        Ok(Self { jobs, arrivals, lists: BurstLists::NONE, tasks: None })
+    }
+
+    /// Its jobs sleep as the trace says.
+    pub fn with_sleeps(self, trace: &'a Trace, as_tasks: bool) -> Result<Self> {
+        let tasks = as_tasks.then(|| tasks(trace, &self.jobs)).transpose()?;
+        Ok(Self { lists: &trace.burst_lists, tasks, ..self })
+    }
+
+    pub fn latest(&self, most: usize) -> Workload<'_> {
+        let start = self.jobs.len().saturating_sub(most);
+        let tasks = self.tasks.as_ref().map(|tasks| tasks.from(start));
+        Workload { jobs: self.jobs[start..].into(), tasks, ..*self }
     }
 
     /// The jobs that are replayed together: each set, or all.
-    pub fn sets(&self) -> impl Iterator<Item = &[Job]> {
-        self.jobs.chunks(if let Arrivals::Sets(size) = self.arrivals { size } else { usize::MAX })
+    pub fn sets(&self) -> impl Iterator<Item = Jobs<'_>> {
+        let sets = self.jobs.chunks(if let Arrivals::Sets(size) = self.arrivals { size } else { usize::MAX });
+        sets.map(|all| Jobs { all, lists: self.lists, tasks: self.tasks.as_ref() })
     }
 
-    pub fn replay(&self, replay: impl Fn(&[Job]) -> Result<Outcome>) -> Result<Outcome> {
+    pub fn replay(&self, replay: impl Fn(Jobs) -> Result<Outcome>) -> Result<Outcome> {
         let mut outcomes = self.sets().map(replay);
         let mut all = outcomes.next().transpose()?.unwrap_or_default();
         outcomes.try_for_each(|next| next.map(|next| all.append(next)))?;

@@ -4,13 +4,15 @@ use std::io;
 use std::io::Write;
 
 use serde_json::{Value, json};
-use turnaround_core::engine::{Job, Outcome};
+use turnaround_core::engine::{Job, Outcome, Ties};
+use turnaround_core::metrics::quantile;
 use turnaround_core::time::{SECOND, decimal, exact, seconds};
 
 use super::format::{JSON_FORMAT, count, merged, quanta_in_seconds, table, time_in, with_interval};
 use super::verdict::{predictor, sources, sources_json, verdict};
 use crate::analysis::accuracy;
 use crate::analysis::accuracy::Score;
+use crate::analysis::job_rows::{JobRow, job_rows};
 use crate::protocol::cpu::scoring::{CpuComparison, CpuReplay};
 use crate::protocol::experiment::Experiment;
 use crate::protocol::gain::Gain;
@@ -60,11 +62,17 @@ pub fn width_caveat(experiment: &Experiment) -> Option<String> {
 
 pub fn heading(experiment: &Experiment) -> String {
     let (scored, machine) = (split(&experiment.split), experiment.setup.machine);
-    let arrivals = arrivals(experiment.scored.arrivals, experiment.offered_load(), experiment.scored.jobs.len());
+    let load = experiment.offered_load().filter(|_| !experiment.is_small());
+    let mut arrivals = arrivals(experiment.scored.arrivals, load, experiment.scored.jobs.len());
+    if let Some(tasks) = &experiment.scored.tasks {
+        let sleeps = arrivals.replacen("arrivals", "sleeps", 1);
+        arrivals = format!("as the bursts of {}, {sleeps}", count(tasks.count(), "task"));
+    }
+    let devices = machine.io_devices.map_or(String::new(), |devices| format!(" and {}", count(devices, "I/O device")));
     let cost =
         if machine.switch_cost > 0 { format!(", {} a switch", exact(machine.switch_cost)) } else { String::new() };
     format!(
-        "{}: {scored}, {arrivals}, on {}{cost}",
+        "{}: {scored}, {arrivals}, on {}{devices}{cost}",
         super::format::printable(&experiment.trace.source),
         count(machine.cpus, "CPU")
     )
@@ -100,19 +108,52 @@ fn external_score(experiment: &Experiment) -> Option<Score> {
     accuracy::of_external(experiment.external()?, &experiment.split.scored)
 }
 
-pub const HEADER: [&str; 7] = ["policy", "mean turnaround", "p99", "slowdown", "response", "switches", "÷ SRPT"];
+const WAKE_UP_HEADINGS: [&str; 2] = ["wake-up to CPU: median", "p99"];
+
+/// For tasks: the median and the 99th percentile of the time from a wake-up to the CPU, in seconds.
+fn wake_up_to_cpu(replay: &CpuReplay, experiment: &Experiment) -> Option<[f64; 2]> {
+    let mut delays = experiment.setup.tasks.then(|| replay.outcome.responses.clone())?;
+    Some([50, 99].map(|percent| seconds(quantile(&mut delays, percent))))
+}
+
+pub fn header(experiment: &Experiment) -> Vec<&'static str> {
+    let usual = ["policy", "mean turnaround", "p99", "slowdown", "wait", "response", "switches", "÷ SRPT"];
+    usual.into_iter().chain(WAKE_UP_HEADINGS.into_iter().filter(|_| experiment.setup.tasks)).collect()
+}
 
 pub fn cells(replay: &CpuReplay, comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let (figures, time) = (&replay.summary, |time_s| time_in(experiment.trace, time_s));
-    vec![
+    let usual = [
         label(replay, experiment),
         time(figures.means.mean_turnaround_s),
         time(figures.p99_turnaround_s),
         format!("{:.2}", figures.means.mean_slowdown),
+        time(figures.means.mean_wait_s),
         time(figures.means.mean_response_s),
         figures.means.switches.to_string(),
         comparison.over_srpt(replay).map_or("-".to_owned(), |ratio| format!("{ratio:.2}")),
-    ]
+    ];
+    usual.into_iter().chain(wake_up_to_cpu(replay, experiment).into_iter().flatten().map(time)).collect()
+}
+
+/// If the rule for ties changed any of these schedules.
+fn ties_note<'a>(replays: impl IntoIterator<Item = &'a CpuReplay<'a>>, experiment: &Experiment) -> Option<String> {
+    let other = |replay: &CpuReplay| {
+        let mean = time_in(experiment.trace, replay.detail.under_other_ties? / SECOND as f64);
+        Some(format!("{mean} under {}", super::format::printable(&replay.label)))
+    };
+    let others = Some(Vec::from_iter(replays.into_iter().filter_map(other))).filter(|others| !others.is_empty())?;
+    let ties = experiment.setup.machine.ties;
+    let rule = match ties {
+        Ties::ExpiredFirst => "a job whose quantum ends goes ahead of one that arrives at that instant",
+        Ties::ArrivalsFirst => "a job that arrives goes ahead of one whose quantum ends at that instant",
+    };
+    Some(format!(
+        "The rule for ties changed the result. It was {}: {rule}. With --ties {}, the mean turnaround is {}.",
+        ties.name(),
+        ties.other().name(),
+        others.join(", and ")
+    ))
 }
 
 /// Policies that share a reason share a line.
@@ -133,6 +174,7 @@ fn predictor_note(replay: &CpuReplay, experiment: &Experiment) -> Option<String>
 
 pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let mut notes = skipped_notes(&comparison.skipped);
+    notes.extend(ties_note(&comparison.replays, experiment));
     notes.extend(comparison.replays.iter().find_map(|replay| predictor_note(replay, experiment)));
     if experiment.split.has_earlier_jobs(experiment.trace) && experiment.setup.together.is_none() {
         notes.push(STARTS_COLD.to_owned());
@@ -149,7 +191,7 @@ pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String>
 pub fn text(comparison: &CpuComparison, experiment: &Experiment) -> String {
     let skipped = comparison.skipped.iter().map(|(label, _)| vec![label.clone(), "skipped".to_owned()]);
     let rows = comparison.replays.iter().map(|replay| cells(replay, comparison, experiment)).chain(skipped);
-    let mut blocks = vec![heading(experiment), table(&HEADER, 1, rows)];
+    let mut blocks = vec![heading(experiment), table(&header(experiment), 1, rows)];
     let closing = comparison.gain.as_ref().map(|gain| verdict(gain, ""));
     let sources = sources(comparison.sources.as_ref(), experiment.in_use());
     blocks.extend(closing.map(|closing| Vec::from_iter([closing].into_iter().chain(sources)).join("\n")));
@@ -188,6 +230,9 @@ pub fn detail(replay: &CpuReplay, experiment: &Experiment) -> String {
         ("makespan", time(figures.means.makespan_s)),
         ("switches", figures.means.switches.to_string()),
     ];
+    let delays = wake_up_to_cpu(replay, experiment).into_iter().flatten().map(time);
+    let rows =
+        rows.into_iter().chain(["wake-up to CPU, median", "wake-up to CPU, 99th percentile"].into_iter().zip(delays));
     let figures =
         table(&["policy", &label(replay, experiment)], 1, rows.map(|(name, value)| vec![name.to_owned(), value]));
     let queues = match &replay.detail.table {
@@ -196,6 +241,7 @@ pub fn detail(replay: &CpuReplay, experiment: &Experiment) -> String {
     };
     [heading(experiment), figures]
         .into_iter()
+        .chain(ties_note([replay], experiment))
         .chain(predictor_note(replay, experiment))
         .chain(queues)
         .collect::<Vec<_>>()
@@ -214,6 +260,15 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         }
         if let Some(table) = &replay.detail.table {
             object["boost_s"] = table.boost.map(seconds).into();
+        }
+        if let Some([median, p99]) = wake_up_to_cpu(replay, experiment) {
+            object = merged(object, json!({"p50_wakeup_to_cpu_s": median, "p99_wakeup_to_cpu_s": p99}));
+        }
+        if let Some(mean) = replay.detail.under_other_ties {
+            object["mean_turnaround_under_other_ties_s"] = (mean / SECOND as f64).into();
+        }
+        if experiment.is_small() {
+            object["jobs"] = job_rows(&replay.outcome, experiment).iter().map(job_json).collect();
         }
         object
     };
@@ -235,6 +290,9 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         "offered_load": experiment.offered_load(),
         "cpus": experiment.setup.machine.cpus,
         "switch_cost_s": seconds(experiment.setup.machine.switch_cost),
+        "io_devices": experiment.setup.machine.io_devices,
+        "ties": experiment.setup.machine.ties.name(),
+        "tasks": experiment.scored.tasks.as_ref().map(|tasks| tasks.count()),
         "seed": experiment.setup.seed,
         "cold_start": true,
         "srpt_is_optimal": experiment.srpt_is_optimal(),
@@ -247,6 +305,18 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         "caveat": width_caveat(experiment),
         "assumed_unit": experiment.trace.unit_note(),
         "warnings": warnings,
+    })
+}
+
+fn job_json(row: &JobRow) -> Value {
+    json!({
+        "job": row.name,
+        "arrival_s": seconds(row.arrival),
+        "run_s": seconds(row.run),
+        "finish_s": seconds(row.finish),
+        "turnaround_s": seconds(row.turnaround),
+        "wait_s": seconds(row.wait),
+        "response_s": seconds(row.response),
     })
 }
 
@@ -267,8 +337,9 @@ pub fn write_jobs<'a>(
         for (index, job) in jobs.iter().enumerate() {
             csv.write_field(as_text(label).as_bytes())?;
             csv.write_field(as_text(&trace.name_of(job)).as_bytes())?;
-            let [start, finish] = [&outcome.responses, &outcome.turnarounds].map(|times| job.arrival + times[index]);
-            csv.write_record([job.arrival, job.run, start, finish].map(|time| decimal(time, SECOND)))?;
+            let arrival = outcome.arrival(index, job);
+            let [start, finish] = [&outcome.responses, &outcome.turnarounds].map(|times| arrival + times[index]);
+            csv.write_record([arrival, job.run, start, finish].map(|time| decimal(time, SECOND)))?;
         }
     }
     csv.flush()

@@ -1,32 +1,28 @@
 //! A small schedule in the terminal: the textbook's chart and table, and one job's story.
 
+use turnaround_core::engine::Job;
 use turnaround_core::error::Result;
-use turnaround_core::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND};
+use turnaround_core::metrics::Means;
+use turnaround_core::time::{Nanos, from_seconds};
 
 use super::format::{count, printable, table, time_in, trimmed};
 use super::terminal::{EMPTY_WINDOW, warn};
 use crate::analysis::explain::{Blocker, Explanation, Stay};
+use crate::analysis::job_rows::{JobRow, job_rows, unit};
 use crate::analysis::slices;
 use crate::analysis::slices::{Slice, Window};
 use crate::protocol::cpu::scoring::CpuReplay;
 use crate::protocol::experiment::Experiment;
 use crate::trace::Trace;
 
-pub const MOST_JOBS: usize = 40;
-const MOST_SLICES: usize = 150;
+const MOST_SLICES: usize = 300;
 const WIDTH: usize = 100;
 const MOST_LISTED: usize = 30;
 
-/// The unit that the jobs seem to have been typed in.
-fn unit(experiment: &Experiment) -> (&'static str, Nanos) {
-    let in_whole_seconds =
-        experiment.scored.jobs.iter().all(|job| job.run.is_multiple_of(SECOND) && job.arrival.is_multiple_of(SECOND));
-    match experiment.mean_run as Nanos {
-        _ if experiment.trace.is_exercise() => ("the table's units", MILLISECOND),
-        mean if in_whole_seconds || mean >= MINUTE => ("s", SECOND),
-        mean if mean < MILLISECOND / 10 => ("us", MICROSECOND),
-        _ => ("ms", MILLISECOND),
-    }
+/// Writes times in the unit that the jobs seem to have been typed in.
+pub fn speller(experiment: &Experiment) -> impl Fn(Nanos) -> String + Copy + use<> {
+    let unit = unit(experiment).1;
+    move |time| trimmed(time as f64 / unit as f64)
 }
 
 /// One CPU's boxes, each over the time at which it starts. They are not to scale.
@@ -60,8 +56,7 @@ fn lane(slices: &[Slice], experiment: &Experiment, start: Nanos, spell: impl Fn(
 
 /// The outcome must have kept its responses.
 pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<String> {
-    let ((name, unit), origin) = (unit(experiment), slices::origin(experiment));
-    let spell = |time: Nanos| trimmed(time as f64 / unit as f64);
+    let (name, spell) = (unit(experiment).0, speller(experiment));
     let (slices, is_cut) = slices::first_slices(&replay.detail, experiment, window, MOST_SLICES)?;
     if slices.is_empty() {
         warn(EMPTY_WINDOW);
@@ -78,28 +73,24 @@ pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Resu
         ));
     }
     lines.extend(is_cut.then(|| "The chart stops here; --window shows a later part, and --timeline all.".to_owned()));
-    // Sets follow one another, as in the chart.
-    let mut turnarounds = replay.outcome.turnarounds.iter();
-    let set_starts = experiment.scored.sets().scan(0, |clock: &mut Nanos, set| {
-        let start = *clock;
-        *clock = clock.saturating_add(turnarounds.by_ref().take(set.len()).copied().max()?);
-        Some(std::iter::repeat_n(start, set.len()))
-    });
-    let mut offsets = set_starts.flatten();
-    let rows = experiment.scored.jobs.iter().zip(&replay.outcome.turnarounds).zip(&replay.outcome.responses).map(
-        |((job, &turnaround), &response)| {
-            let (arrival, wait) = (job.arrival - origin + offsets.next().unwrap_or(0), turnaround - job.service());
-            [experiment.trace.name_of(job).into_owned()]
-                .into_iter()
-                .chain([arrival, job.run, arrival + turnaround, turnaround, wait, response].map(spell))
-                .collect()
-        },
-    );
-    Ok(format!(
-        "{}\n\n{}",
-        lines.join("\n"),
-        table(&["job", "arrival", "burst", "finish", "turnaround", "wait", "response"], 1, rows)
-    ))
+    Ok(format!("{}\n\n{}", lines.join("\n"), table(&HEADER, 1, cells(replay, experiment))))
+}
+
+pub const HEADER: [&str; 7] = ["job", "arrival", "burst", "finish", "turnaround", "wait", "response"];
+
+/// A row for each job, and one of means.
+pub fn cells(replay: &CpuReplay, experiment: &Experiment) -> Vec<Vec<String>> {
+    let (rows, spell) = (job_rows(&replay.outcome, experiment), speller(experiment));
+    let cells = |(row, job): (&JobRow, &Job)| {
+        let listed = Vec::from_iter(experiment.trace.burst_lists.of(job).iter().copied().map(spell));
+        let bursts = if listed.is_empty() { spell(row.run) } else { listed.join("/") };
+        let results = [row.finish, row.turnaround, row.wait, row.response].map(spell);
+        [row.name.clone(), spell(row.arrival), bursts].into_iter().chain(results).collect()
+    };
+    let Means { mean_turnaround_s, mean_wait_s, mean_response_s, .. } = replay.summary.means;
+    let means = [mean_turnaround_s, mean_wait_s, mean_response_s].map(|mean| spell(from_seconds(mean)));
+    let means = ["mean", "", "", ""].map(String::from).into_iter().chain(means).collect();
+    rows.iter().zip(experiment.scored.jobs.iter()).map(cells).chain([means]).collect()
 }
 
 pub fn explanation(story: &Explanation, trace: &Trace) -> String {

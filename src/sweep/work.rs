@@ -192,7 +192,7 @@ impl CellRunner<'_> {
 
 fn setup(setting: &Setting, machine: Machine) -> Setup {
     let &Setting { load, together, holdout, seed, predictor, .. } = setting;
-    Setup { machine, load, together, holdout, seed, predictor }
+    Setup { machine, load, together, predictor, ..Setup::new(holdout, seed) }
 }
 
 /// The interval is that of the measure.

@@ -114,6 +114,14 @@ impl<'a> Builder<'a> {
         self.trace.elapsed.push(elapsed);
     }
 
+    /// Of the job that was pushed last.
+    pub fn set_bursts(&mut self, times: &[Nanos]) {
+        if let Some(job) = self.trace.jobs.last_mut() {
+            self.trace.burst_lists.add(job, times);
+            self.description_bytes += size_of_val(times) as u64;
+        }
+    }
+
     pub fn ignore_column(&mut self, label: &str) {
         self.trace.ignored_columns.push(label.to_owned());
     }
@@ -149,7 +157,10 @@ impl<'a> Builder<'a> {
             fail!("{place}: more than the limit of {JOBS} jobs; use a part of the trace");
         }
         if self.description_bytes > DESCRIPTION_BYTES {
-            fail!("{place}: the jobs' names and declarations pass the limit of {} GiB", DESCRIPTION_BYTES >> 30);
+            fail!(
+                "{place}: the jobs' names, declarations and bursts pass the limit of {} GiB",
+                DESCRIPTION_BYTES >> 30
+            );
         }
         Ok(())
     }

@@ -17,8 +17,12 @@ pub enum Column {
     Bss,
     ProgramSize,
     Priority,
+    Nice,
+    Tickets,
+    Queue,
     IoEvery,
     Io,
+    Bursts,
     Storage,
     Requested,
     Width,
@@ -44,8 +48,12 @@ const HEADINGS: [(Column, &str, &[&str]); Column::COUNT] = [
     (Column::Bss, "bss", &["bss"]),
     (Column::ProgramSize, "program_size", &["programsize"]),
     (Column::Priority, "priority", &["priority"]),
+    (Column::Nice, "nice", &["nice", "nicevalue", "nicelevel", "niceness"]),
+    (Column::Tickets, "tickets", &["tickets", "ticket"]),
+    (Column::Queue, "queue", &["queue", "queueno", "queuenumber", "queuelevel"]),
     (Column::IoEvery, "io_every_ms", &["ioevery"]),
     (Column::Io, "io_ms", &["io"]),
+    (Column::Bursts, "bursts_ms", &["bursts", "burstsequence", "burstlist", "cpuiobursts"]),
     (Column::Storage, "storage", &["storage"]),
     (Column::Requested, "requested_ms", &["requested", "requestedtime"]),
     (Column::Width, "width", &["width"]),
@@ -99,12 +107,23 @@ impl Column {
         Self::all().find(|column| column.names().contains(&heading.name.as_str()))
     }
 
+    /// Files of format 1 may have anything under its heading, so it is read only if it starts with a number.
+    pub(super) fn may_hold_text(self) -> bool {
+        matches!(self, Self::Nice | Self::Tickets | Self::Queue)
+    }
+
     pub(super) fn is_time(self) -> bool {
-        matches!(self, Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::Requested | Self::RecordedWait)
+        matches!(
+            self,
+            Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::Bursts | Self::Requested | Self::RecordedWait
+        )
     }
 
     /// Whether it is part of [`turnaround_core::job::Declared`].
     pub(super) fn is_declared(self) -> bool {
-        !matches!(self, Self::Job | Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::RecordedWait)
+        !matches!(
+            self,
+            Self::Job | Self::Arrival | Self::Run | Self::IoEvery | Self::Io | Self::Bursts | Self::RecordedWait
+        )
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use turnaround_core::engine::Job;
+use turnaround_core::engine::{BurstLists, Job};
 use turnaround_core::job::Declared;
 use turnaround_core::time::{NEVER, Nanos};
 
@@ -55,6 +55,7 @@ pub struct Trace {
     /// Never empty, and sorted stably by arrival. Without recorded arrivals all are 0.
     pub jobs: Vec<Job>,
     pub declared: Vec<Declared>,
+    pub burst_lists: BurstLists,
     pub names: Names,
     /// Rows that are not jobs, counted by reason, such as `no run time`.
     pub skipped: BTreeMap<&'static str, u64>,

@@ -1,5 +1,6 @@
 //! Traces: jobs with their true run times, and a folder for each format.
 
+pub mod answers;
 mod builder;
 mod columns;
 pub mod command_line;
@@ -21,12 +22,13 @@ mod tests;
 pub mod text;
 
 pub use columns::Column;
-pub use csv::{CsvWriter, used_columns, write_csv};
+pub use csv::{CsvWriter, Facts, used_columns, write_csv};
 pub use forecasts::External;
 pub use identity::fingerprint;
 pub use jobs::Trace;
 pub use options::ReadOptions;
 pub use read::{read, read_from};
 pub use sacct::SubmitLine;
+pub use sched::TASK_PREFIX;
 pub use text::table::as_text;
 pub use text::unpack::open;

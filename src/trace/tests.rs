@@ -37,9 +37,10 @@ fn gzip(content: &[u8]) -> Vec<u8> {
 }
 
 /// Everything about each job, free of row numbers and indexes.
-fn described(trace: &Trace) -> Vec<(String, [u64; 4], Declared)> {
+fn described(trace: &Trace) -> Vec<(String, Vec<u64>, Declared)> {
     let describe = |job: &Job| {
-        (trace.name_of(job).into_owned(), [job.arrival, job.run, job.io_every, job.io], trace.declared_by(job).clone())
+        let times = [&[job.arrival, job.run, job.io_every, job.io], trace.burst_lists.of(job)].concat();
+        (trace.name_of(job).into_owned(), times, trace.declared_by(job).clone())
     };
     trace.jobs.iter().map(describe).collect()
 }
@@ -228,6 +229,9 @@ fn random_trace(rng: &mut StdRng) -> Trace {
             input_size: real(rng),
             sections: Sections { text: text_size, data, rodata, bss, size },
             priority: real(rng).map(|value| 20.0 - value),
+            nice: real(rng).map(|value| 20.0 - value),
+            tickets: real(rng),
+            queue: real(rng),
             storage: real(rng),
             requested,
             unlimited: requested.is_none() && rng.random(),
@@ -237,6 +241,9 @@ fn random_trace(rng: &mut StdRng) -> Trace {
         trace.names.push(&text(rng));
         let mut job = Job { io_every, io, ..Job::plain(row, arrival, run + 1) };
         job.known.declared = row;
+        if rng.random_bool(0.3) {
+            trace.burst_lists.add(&mut job, &[(); 3].map(|()| count(rng) / 4 + 1));
+        }
         trace.jobs.push(job);
     }
     trace.jobs.sort_by_key(|job| job.arrival);

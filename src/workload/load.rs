@@ -18,7 +18,7 @@ pub fn mean_run(jobs: &[Job]) -> f64 {
 }
 
 pub fn mean_io(jobs: &[Job]) -> f64 {
-    jobs.iter().map(|job| job.io_count() as f64 * job.io as f64).sum::<f64>() / jobs.len() as f64
+    jobs.iter().map(|job| job.io_time() as f64).sum::<f64>() / jobs.len() as f64
 }
 
 /// `None` when all jobs arrive together.

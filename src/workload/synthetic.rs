@@ -141,37 +141,37 @@ impl<'a> Synthetic<'a> {
         jobs
     }
 
-    /// Appends the next jobs.
+    /// Appends the next jobs. One that is drawn from a trace keeps its row there.
     pub fn draw(&mut self, most: usize, jobs: &mut Vec<Job>) {
-        let plain = |run: f64| Job::plain(0, 0, whole(run).max(1));
+        let plain = |row, run: f64| Job::plain(row, 0, whole(run).max(1));
         match self.sizes {
             Sizes::Exponential(TwoPhases { chance: 1.0, means: [mean, _] }) => {
-                self.append(most, jobs, |random| plain(TwoPhases::one(mean).draw(random)))
+                self.append(most, jobs, |random, row| plain(row, TwoPhases::one(mean).draw(random)))
             }
-            Sizes::Exponential(phases) => self.append(most, jobs, |random| plain(phases.draw(random))),
-            Sizes::Lognormal { mean, sigma } => self.append(most, jobs, |random| {
-                plain(mean * (sigma * (random.sample::<f64, _>(StandardNormal) - sigma / 2.0)).exp())
+            Sizes::Exponential(phases) => self.append(most, jobs, |random, row| plain(row, phases.draw(random))),
+            Sizes::Lognormal { mean, sigma } => self.append(most, jobs, |random, row| {
+                plain(row, mean * (sigma * (random.sample::<f64, _>(StandardNormal) - sigma / 2.0)).exp())
             }),
             Sizes::Pareto { least, most: longest, alpha } => {
                 let within = 1.0 - (least / longest).powf(alpha);
-                self.append(most, jobs, |random| {
-                    plain(least * (1.0 - within * random.random::<f64>()).powf(-1.0 / alpha))
+                self.append(most, jobs, |random, row| {
+                    plain(row, least * (1.0 - within * random.random::<f64>()).powf(-1.0 / alpha))
                 })
             }
-            Sizes::DrawnFrom(pool) => self.append(most, jobs, |random| pool[random.random_range(0..pool.len())]),
+            Sizes::DrawnFrom(pool) => self.append(most, jobs, |random, _| pool[random.random_range(0..pool.len())]),
         }
     }
 
     /// A loop of its own for each distribution, with the state copied out and back, stays in registers.
     #[inline(never)]
-    fn append(&mut self, most: usize, jobs: &mut Vec<Job>, draw: impl Fn(&mut Random) -> Job) {
+    fn append(&mut self, most: usize, jobs: &mut Vec<Job>, draw: impl Fn(&mut Random, u32) -> Job) {
         let (mut random, mut clock, gaps) = (self.random.clone(), self.clock, self.gaps);
         let end = self.rows.start + self.rows.len().min(most) as u32;
         let rows = std::mem::replace(&mut self.rows.start, end)..end;
         jobs.reserve(rows.len());
         for row in rows {
-            let job = draw(&mut random);
-            jobs.push(Job { arrival: clock, known: Arrival { submitted: clock, row, ..job.known }, ..job });
+            let job = draw(&mut random, row);
+            jobs.push(Job { arrival: clock, known: Arrival { submitted: clock, ..job.known }, ..job });
             clock = clock.saturating_add(whole(gaps.draw(&mut random)));
         }
         (self.random, self.clock) = (random, clock);

@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod advice;
 mod batch;
+mod classroom;
 mod compare;
 mod forecaster;
 mod forecasts;

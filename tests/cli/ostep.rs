@@ -114,3 +114,31 @@ fn every_recorded_run_of_the_original_is_matched() {
         assert_eq!(rows(&["response", "turnaround"]), case["response_turnaround"], "{line}");
     }
 }
+
+#[test]
+fn the_two_other_simulators_solve_listed_jobs() {
+    let scratch = Scratch::new();
+    assert_eq!(column(&scratch.json("ostep scheduler -p SJF -l 3,1.5,3"), "turnaround"), json!([4.5, 1.5, 7.5]));
+    assert_eq!(column(&scratch.json("ostep scheduler -p RR -q 2 -l 3,1"), "wait"), json!([1.0, 2.0]));
+    // Seed 0 draws 844422 and 757955, which are even and odd, and the clock moves whole quanta.
+    assert_eq!(column(&scratch.json("ostep lottery -l 6:1,1:1 -q 5"), "finish"), json!([15, 10]));
+    let exercise = scratch.ok("ostep lottery -l 2:1,1:1");
+    assert!(exercise.contains("Random 844422\nRandom 757955\n") && exercise.matches("Random ").count() == 3);
+    for flags in
+        ["scheduler -l 0", "scheduler -j 0", "scheduler -p RR -q 0", "lottery -m 1", "lottery -l 5", "lottery -l 5:0"]
+    {
+        assert_eq!(scratch.fails(1, &format!("ostep {flags} -c")).lines().count(), 1, "{flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn so_is_every_recorded_run_of_the_two_others() {
+    let (scratch, cases) = (Scratch::new(), crate::support::read_shared("reference/ostep-more-cases.jsonl"));
+    assert_eq!(cases.lines().count(), 400);
+    for line in cases.lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let flags = Vec::from_iter(case["args"].as_array().unwrap().iter().map(|flag| flag.as_str().unwrap()));
+        assert_eq!(scratch.json(&format!("ostep {}", flags.join(" ")))["jobs"], case["jobs"], "{line}");
+    }
+}

@@ -33,6 +33,10 @@ pub struct Declared {
     pub input_size: Option<f64>,
     pub sections: Sections,
     pub priority: Option<f64>,
+    /// These three are as the trace has them, and NaN for text. The policies that use them check them.
+    pub nice: Option<f64>,
+    pub tickets: Option<f64>,
+    pub queue: Option<f64>,
     /// Memory in KiB. A Pro-log's is measured, so no forecast may use it.
     pub storage: Option<f64>,
     pub requested: Option<Nanos>,
@@ -46,6 +50,10 @@ pub struct Declared {
 }
 
 impl Declared {
+    pub fn ticket_count(&self) -> u32 {
+        self.tickets.map_or(100, |tickets| tickets as u32)
+    }
+
     /// A request of zero is none.
     pub fn requested_time(&self) -> Option<Nanos> {
         self.requested.filter(|&time| time > 0)

@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use turnaround_core::engine::Job;
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::sets::Member;
-use turnaround_core::forecast::{Elman, Feed, Forecast, Model, Quantiles, log_seconds};
+use turnaround_core::forecast::{Elman, Feed, Forecast, Horizon, Model, Quantiles, log_seconds};
 use turnaround_core::job::Declared;
 use turnaround_core::options::Options;
 use turnaround_core::oracle::{JobView, TrueBursts};
@@ -37,9 +37,10 @@ fn dynamic<'a, P: Policy<Sees: JobView> + 'a>(
     experiment: &Experiment,
     fresh: impl Fn() -> P + Send + Sync + 'a,
 ) -> FittedPolicy<'a> {
-    let (mut policy, jobs) = (fresh(), experiment.scored.sets().next().unwrap_or_default());
+    let (mut policy, jobs) = (fresh(), experiment.scored.sets().next().map_or(&[][..], |set| set.all));
     for (slot, job) in jobs.iter().take_while(|job| job.arrival == jobs[0].arrival).enumerate() {
-        policy.arrive(slot, JobView::of(job.known, job.run), 0);
+        let first_burst = experiment.trace.burst_lists.of(job).first().filter(|_| policy.horizon() == Horizon::Burst);
+        policy.arrive(slot, JobView::of(job.known, *first_burst.unwrap_or(&job.run)), 0);
     }
     policy.pick(0);
     FittedPolicy::new(fresh).with_first_quanta(policy.quanta())

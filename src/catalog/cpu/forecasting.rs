@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnaround_core::error::Result;
+use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{
     Average, Distribution, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
 };
@@ -13,6 +13,10 @@ use turnaround_core::time::{MILLISECOND, Nanos};
 use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::cpu::scoring::CpuSpec;
 use crate::protocol::experiment::Experiment;
+use crate::protocol::workload::Arrivals;
+
+/// Of a burst, as in the textbook's example.
+const FIRST_GUESS: Nanos = 10 * MILLISECOND;
 
 fn by_gittins_rank<'a, S: SurvivalSource + 'a>(
     bands: Bands,
@@ -58,32 +62,47 @@ pub fn neural_mlfq(options: &Options) -> Result<CpuSpec> {
 }
 
 pub fn sprpt(options: &Options) -> Result<CpuSpec> {
-    let SprptOptions { estimator } = SprptOptions::parse(options)?;
+    let SprptOptions { estimator, first_guess, preempts } = SprptOptions::parse(options)?;
     let spec = CpuSpec::of(move |experiment| {
         let usual =
             if experiment.external().is_some() { Estimator::Forecast } else { Estimator::Recent(Average::LastTwo) };
         Ok(match estimator.unwrap_or(usual) {
             Estimator::Recent(average) => {
-                let recent = recent_runs(experiment, average);
-                FittedPolicy::new(move || Shortest::<_, true>::new(recent.clone()))
+                let recent = recent_runs(experiment, average, first_guess)?;
+                FittedPolicy::new(move || Shortest::new(recent.clone(), preempts))
             }
             Estimator::Forecast => {
                 let feed = experiment.feed()?;
-                FittedPolicy::new(move || Shortest::<_, true>::new(feed.clone())).on_forecasts_of(experiment)
+                FittedPolicy::new(move || Shortest::new(feed.clone(), preempts)).on_forecasts_of(experiment)
             }
             Estimator::Histogram => {
                 let feed = experiment.feed_of(true)?;
-                FittedPolicy::new(move || Shortest::<_, true>::new(feed.clone())).on_histogram()
+                FittedPolicy::new(move || Shortest::new(feed.clone(), preempts)).on_histogram()
             }
         })
     });
     Ok(spec.learning(estimator == Some(Estimator::Forecast)))
 }
 
-fn recent_runs(experiment: &Experiment, average: Average) -> Recent {
+/// Averages a job's own bursts where jobs list them, a task's where there are tasks, and otherwise a program's runs.
+fn recent_runs(experiment: &Experiment, average: Average, first_guess: Option<Nanos>) -> Result<Recent> {
+    let trace = experiment.trace;
+    if !trace.burst_lists.is_empty() {
+        if matches!(experiment.scored.arrivals, Arrivals::Poisson(_)) {
+            let why = "it would learn a job's bursts from that job's repeats; leave out --load, or give arrival times";
+            return Err(Error::Refused(why.to_owned()));
+        }
+        return Ok(Recent::by_job(average, trace.rows(), first_guess.unwrap_or(FIRST_GUESS)));
+    }
     // With nothing to go by, a new program starts short, and its estimate doubles as it runs.
     let fallback = experiment.run_times().map_or(MILLISECOND, |run_times| run_times.quantile(0.5));
-    let mut recent = Recent::new(average, &experiment.trace.declared, fallback);
+    let mut recent = match experiment.setup.tasks {
+        true => Recent::by_declaration(average, trace.declared.len(), fallback),
+        false => Recent::new(average, &trace.declared, fallback),
+    };
+    if let Some(guess) = first_guess {
+        recent = recent.starting_at(guess);
+    }
     experiment.split.training.iter().for_each(|job| recent.record(job.known, job.run));
-    if experiment.scored.arrivals.allow_learning() { recent } else { recent.frozen() }
+    Ok(if experiment.scored.arrivals.allow_learning() { recent } else { recent.frozen() })
 }

@@ -1,9 +1,11 @@
 //! The policies that use no forecast.
 
-use turnaround_core::error::Result;
+use turnaround_core::error::{Error, Result};
 use turnaround_core::options::Options;
-use turnaround_core::oracle::JobView;
-use turnaround_core::policy::{Mlfq, MlfqOptions, PlainOptions, Policy, Table};
+use turnaround_core::oracle::{JobView, TrueBursts};
+use turnaround_core::policy::{
+    Mlfq, MlfqOptions, Multilevel, MultilevelOptions, NoBursts, PlainOptions, Policy, Table,
+};
 
 use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::cpu::scoring::CpuSpec;
@@ -12,7 +14,25 @@ use crate::saved::mlfq_table;
 pub fn plain<O: PlainOptions + Copy + Send + Sync + 'static>(options: &Options) -> Result<CpuSpec> {
     let options = O::parse(options)?;
     Ok(CpuSpec::of(move |experiment| {
-        Ok(FittedPolicy::new(move || options.build(experiment.default_quanta)).with_quanta())
+        let options = options.suit(&experiment.trace.declared)?;
+        Ok(FittedPolicy::new(move || options.build(experiment.surroundings())).with_quanta())
+    }))
+}
+
+/// An oracle if one of its queues is ordered by length.
+pub fn multilevel(options: &Options) -> Result<CpuSpec> {
+    let options = MultilevelOptions::parse(options)?;
+    Ok(CpuSpec::of(move |experiment| {
+        let declared = &experiment.trace.declared;
+        if experiment.trace.ignored_columns.iter().any(|label| label.eq_ignore_ascii_case("queue")) {
+            return Err(Error::Refused("it needs numbers in the column `queue`, with 1 for the top".to_owned()));
+        }
+        let queues = options.suit(experiment.surroundings())?;
+        let fitted = match options.needs_bursts() {
+            true => FittedPolicy::new(move || Multilevel::new(TrueBursts, declared, queues.clone())),
+            false => FittedPolicy::new(move || Multilevel::new(NoBursts, declared, queues.clone())),
+        };
+        Ok(fitted.with_quanta())
     }))
 }
 

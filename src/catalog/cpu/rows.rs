@@ -3,14 +3,18 @@
 use Listed::{Always, InSets, OnRequest};
 use turnaround_core::error::Result;
 use turnaround_core::oracle;
-use turnaround_core::policy::{CustomPolicy, FcfsOptions, LasOptions, Middle, RoundRobinOptions, Scheduler};
+use turnaround_core::policy::{
+    BASE_SLICE, CfsOptions, CustomPolicy, EevdfOptions, FcfsOptions, LasOptions, LotteryOptions, Middle,
+    PriorityOptions, RoundRobinOptions, Scheduler, StrideOptions,
+};
 
 use super::dynamic::{adaptive_rr, dtq, dtq_rnn};
 use super::forecasting::{gittins, neural_mlfq, sprpt};
-use super::plain::{mlfq, mlfq_tuned, plain, without_options};
+use super::plain::{mlfq, mlfq_tuned, multilevel, plain, without_options};
 use crate::catalog::lookup::{Catalog, Row};
 use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::cpu::scoring::{CpuFit, CpuSpec, REFERENCE};
+use crate::protocol::experiment::Experiment;
 use crate::protocol::spec::Lineup;
 
 /// When `compare` shows a policy.
@@ -22,9 +26,15 @@ pub enum Listed {
 }
 
 const POLICIES: &[Row<CpuFit, Listed>] = &[
-    Row { names: &["fcfs"], listed: Always, parse: plain::<FcfsOptions> },
-    Row { names: &["rr"], listed: Always, parse: plain::<RoundRobinOptions> },
+    Row { names: &["fcfs", "fifo"], listed: Always, parse: plain::<FcfsOptions> },
+    Row { names: &["rr", "round-robin"], listed: Always, parse: plain::<RoundRobinOptions> },
     Row { names: &["las"], listed: OnRequest, parse: plain::<LasOptions> },
+    Row { names: &["priority"], listed: OnRequest, parse: plain::<PriorityOptions> },
+    Row { names: &["multilevel"], listed: OnRequest, parse: multilevel },
+    Row { names: &["lottery"], listed: OnRequest, parse: plain::<LotteryOptions> },
+    Row { names: &["stride"], listed: OnRequest, parse: plain::<StrideOptions> },
+    Row { names: &["cfs"], listed: OnRequest, parse: plain::<CfsOptions> },
+    Row { names: &[LINUX], listed: OnRequest, parse: plain::<EevdfOptions> },
     Row { names: &["mlfq"], listed: Always, parse: mlfq },
     Row { names: &["mlfq-tuned"], listed: Always, parse: mlfq_tuned },
     Row { names: &["gittins"], listed: Always, parse: gittins },
@@ -35,8 +45,13 @@ const POLICIES: &[Row<CpuFit, Listed>] = &[
     Row { names: &["dtq-rnn"], listed: InSets, parse: dtq_rnn },
     Row { names: &["median-rr"], listed: OnRequest, parse: |options| adaptive_rr(options, Middle::Median) },
     Row { names: &["mean-rr"], listed: OnRequest, parse: |options| adaptive_rr(options, Middle::Mean) },
-    Row { names: &["sjf"], listed: Always, parse: |options| without_options(options, oracle::sjf) },
-    Row { names: &["srpt"], listed: Always, parse: |options| without_options(options, oracle::srpt) },
+    Row { names: &["hrrn"], listed: OnRequest, parse: |options| without_options(options, oracle::hrrn) },
+    Row { names: &["sjf", "spn", "sjn"], listed: Always, parse: |options| without_options(options, oracle::sjf) },
+    Row {
+        names: &["srpt", "srtf", "srt", "stcf"],
+        listed: Always,
+        parse: |options| without_options(options, oracle::srpt),
+    },
 ];
 
 const CATALOG: Catalog<CpuFit, Listed> =
@@ -44,6 +59,9 @@ const CATALOG: Catalog<CpuFit, Listed> =
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];
 const CUSTOM: &str = "custom";
+const LINUX: &str = "eevdf";
+/// Linux's scheduler is shown by default while a job of the mean length needs at most this many of its slices.
+const MOST_SLICES: f64 = 1000.0;
 
 pub fn parse(text: &str) -> Result<CpuSpec> {
     CATALOG.parse(text)
@@ -70,4 +88,14 @@ pub fn lineup(mut listed: Vec<CpuSpec>, against: &[String]) -> Result<Lineup<Cpu
     }
     let unlisted = CATALOG.unlisted(&listed, &OPPONENTS, &[REFERENCE])?;
     Ok(Lineup { listed, unlisted, against: against.to_vec(), headline: &[CUSTOM, "neural-mlfq"] })
+}
+
+/// Adds to the default policies what depends on the jobs. The times of an exercise have no unit, and so no scale.
+pub fn add_linux(lineup: &mut Lineup<CpuFit>, experiment: &Experiment) -> Result<()> {
+    let is_on_scale = experiment.mean_run <= MOST_SLICES * BASE_SLICE as f64 && !experiment.trace.is_exercise();
+    if is_on_scale && lineup.listed.iter().all(|spec| spec.label != LINUX) {
+        let place = lineup.listed.iter().position(|spec| spec.name == "mlfq").unwrap_or(0);
+        lineup.listed.insert(place, parse(LINUX)?);
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use nix::time::{ClockId, clock_gettime};
 use turnaround_core::error::{Context, Result, fail};
 use turnaround_core::job::Slot;
 use turnaround_core::oracle::JobView;
-use turnaround_core::policy::{Policy, Stop};
+use turnaround_core::policy::{Policy, Preemption, Stop};
 use turnaround_core::time::{MICROSECOND, MILLISECOND, NEVER, Nanos, SECOND};
 
 use super::capture::Capture;
@@ -224,7 +224,7 @@ impl<P: Policy<Sees: JobView>, F: FnMut(usize, &Measured, Option<Output>)> Runne
             self.hand_all_back(now);
             self.policy.on_timer(now);
         }
-        if self.policy.preempts() && arriving.len() + woken.len() > 0 {
+        if self.policy.preemption() != Preemption::Never && arriving.len() + woken.len() > 0 {
             self.hand_all_back(now);
         }
         for slot in arriving {

@@ -1,7 +1,7 @@
 //! A policy that has been fitted, and can be replayed any number of times.
 
 use turnaround_core::engine;
-use turnaround_core::engine::{Job, Keep, Machine, Outcome, Source};
+use turnaround_core::engine::{Jobs, Keep, Machine, Outcome, Source};
 use turnaround_core::error::Result;
 use turnaround_core::oracle::{AnyPolicy, JobView};
 use turnaround_core::policy::{Policy, Table};
@@ -11,7 +11,7 @@ use crate::protocol::experiment::Experiment;
 
 /// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
 trait PolicyFactory: Send + Sync {
-    fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome>;
+    fn replay(&self, jobs: Jobs, machine: Machine, keep: Keep) -> Result<Outcome>;
 
     fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome>;
 
@@ -19,12 +19,12 @@ trait PolicyFactory: Send + Sync {
 }
 
 impl<P: Policy<Sees: JobView>, F: Fn() -> P + Send + Sync> PolicyFactory for Factory<F, P> {
-    fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
+    fn replay(&self, jobs: Jobs, machine: Machine, keep: Keep) -> Result<Outcome> {
         engine::replay((self.0)(), jobs, machine, keep)
     }
 
     fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome> {
-        engine::stream((self.0)(), source, machine, Keep::Totals, &mut ())
+        engine::stream((self.0)(), source, machine)
     }
 
     fn policy(&self) -> AnyPolicy<'_> {
@@ -48,6 +48,8 @@ pub struct FittedPolicy<'a> {
     /// Its quanta change as it runs, and `quanta` are the first.
     pub dynamic: bool,
     pub table: Option<Table>,
+    /// Its mean turnaround under the other rule for ties, in nanoseconds, where that is known to change its schedule.
+    pub under_other_ties: Option<f64>,
     fresh: Box<dyn PolicyFactory + 'a>,
 }
 
@@ -62,6 +64,7 @@ impl<'a> FittedPolicy<'a> {
             quanta: None,
             dynamic: false,
             table: None,
+            under_other_ties: None,
             fresh,
         }
     }
@@ -90,8 +93,8 @@ impl<'a> FittedPolicy<'a> {
         Self { uses_forecasts: true, on_histogram: true, ..self }
     }
 
-    pub fn replay(&self, jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
-        self.fresh.replay(jobs, machine, keep)
+    pub fn replay<'b>(&self, jobs: impl Into<Jobs<'b>>, machine: Machine, keep: Keep) -> Result<Outcome> {
+        self.fresh.replay(jobs.into(), machine, keep)
     }
 
     pub fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use rand::seq::index;
 use rayon::prelude::*;
-use turnaround_core::engine::{Job, Keep, Outcome};
+use turnaround_core::engine::{Job, Keep, Machine, Outcome};
 use turnaround_core::error::Result;
 use turnaround_core::metrics::interval::{BLOCKS, HALVES};
 use turnaround_core::random::Random;
@@ -49,15 +49,24 @@ impl CpuComparison<'_> {
 pub struct CpuScorer<'a> {
     experiment: &'a Experiment<'a>,
     keep: Keep,
+    tries_other_ties: bool,
 }
 
 impl<'a> CpuScorer<'a> {
     pub fn new(experiment: &'a Experiment<'a>) -> Self {
-        Self { experiment, keep: Keep::Turnarounds }
+        Self { experiment, keep: Keep::Turnarounds, tries_other_ties: false }
     }
 
-    pub fn keeping(self, keep: Keep) -> Self {
-        Self { keep: keep.max(self.keep), ..self }
+    /// For results that are shown in full: it keeps what their tables need, and finds out whether ties matter.
+    pub fn in_detail(experiment: &'a Experiment<'a>, keep: Keep) -> Self {
+        let keep = if experiment.is_small() || experiment.setup.tasks { Keep::Responses } else { keep };
+        Self { experiment, keep: keep.max(Keep::Turnarounds), tries_other_ties: true }
+    }
+
+    pub fn under_other_ties(&self, fitted: &FittedPolicy) -> Result<Outcome> {
+        let machine = self.experiment.setup.machine;
+        let machine = Machine { ties: machine.ties.other(), ..machine };
+        self.experiment.scored.replay(|jobs| fitted.replay(jobs, machine, self.keep))
     }
 
     /// For a reference, of which no other figure is needed, so nothing is kept of single jobs.
@@ -70,11 +79,11 @@ impl<'a> CpuScorer<'a> {
     }
 
     fn ratio_on_half(&self, [ours, theirs]: [&CpuReplay; 2], half: u64) -> Result<f64> {
-        let Experiment { split, scored, setup, .. } = self.experiment;
+        let Experiment { split, setup, .. } = self.experiment;
         let seed = setup.seed.wrapping_add((half + 1) << 32);
         let chosen = index::sample(&mut Random::seed_from_u64(seed), split.scored.len(), split.scored.len() / 2);
         let jobs: Vec<Job> = chosen.into_iter().map(|index| split.scored[index]).collect();
-        let workload = Workload::new(jobs.into(), scored.arrivals, setup.machine.cpus, seed)?;
+        let workload = self.experiment.workload(jobs.into(), seed)?;
         let mean = |fitted| self.run(fitted, &workload, Keep::Totals).map(|outcome| outcome.mean_turnaround());
         Ok(mean(&ours.detail)? / mean(&theirs.detail)?)
     }
@@ -85,8 +94,13 @@ impl<'a> Scorer for CpuScorer<'a> {
     type Detail = FittedPolicy<'a>;
 
     fn replay(&self, spec: &CpuSpec) -> Result<CpuReplay<'a>> {
-        let fitted = spec.fit_to(self.experiment)?;
+        let mut fitted = spec.fit_to(self.experiment)?;
         let outcome = self.run(&fitted, &self.experiment.scored, self.keep)?;
+        if self.tries_other_ties && outcome.had_ties {
+            let other = self.under_other_ties(&fitted)?;
+            let differs = other.turnarounds != outcome.turnarounds || other.total_response != outcome.total_response;
+            fitted.under_other_ties = differs.then(|| other.mean_turnaround());
+        }
         Ok(Replay::new(spec, fitted.oracle, fitted.external, outcome, fitted))
     }
 

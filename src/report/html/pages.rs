@@ -12,6 +12,7 @@ use super::jobs::Turnarounds;
 use super::page::{Page, table};
 use super::{chart, forecasts, jobs, queues};
 use crate::analysis::accuracy::{ForecastErrors, Score};
+use crate::analysis::job_rows::unit;
 use crate::analysis::slices::Window;
 use crate::analysis::{accuracy, slices};
 use crate::protocol::batch::comparison::BatchComparison;
@@ -24,7 +25,7 @@ use crate::protocol::spec::Kind;
 use crate::report::format::{count, percent, time_in};
 use crate::report::terminal::EMPTY_WINDOW;
 use crate::report::verdict::{sources, verdict};
-use crate::report::{batch, comparison, slurm};
+use crate::report::{batch, comparison, schedule, slurm};
 use crate::{catalog, report};
 
 const GANTT_SLICES: usize = 400;
@@ -62,6 +63,20 @@ fn gantt(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<
     }))
 }
 
+/// Names the best policy. If that is an oracle, it also names the best of the others.
+fn least_turnaround(all: &[CpuReplay], experiment: &Experiment) -> String {
+    let least = |with_oracles: bool| {
+        let allowed = all.iter().filter(|replay| with_oracles || !replay.is_oracle());
+        let best = allowed.min_by_key(|replay| (replay.outcome.total_turnaround, replay.is_oracle()))?;
+        let mean = time_in(experiment.trace, best.summary.means.mean_turnaround_s);
+        Some(format!("{mean}, under {}", comparison::label(best, experiment)))
+    };
+    let lead = if all.len() > 1 { "The least mean turnaround here" } else { "The mean turnaround" };
+    let honest = least(false).filter(|honest| Some(honest) != least(true).as_ref());
+    let honest = honest.map_or(String::new(), |honest| format!(" Without an oracle it is {honest}."));
+    format!("{lead} is {}.{honest}", least(true).unwrap_or_default())
+}
+
 pub fn of_comparison(
     comparison: &CpuComparison,
     experiment: &Experiment,
@@ -96,7 +111,19 @@ pub fn of_comparison(
         jobs::distributions(&policies),
         jobs::slowdown_by_size(jobs, &policies),
     ];
-    charts.extend(gantt(subject, experiment, window)?);
+    if experiment.is_small() {
+        // Blocks of jobs and bands of sizes say nothing of a handful.
+        charts.clear();
+        for replay in all {
+            let title = format!("The jobs under {}, in {}", comparison::label(replay, experiment), unit(experiment).0);
+            charts.extend(gantt(replay, experiment, window)?);
+            charts
+                .push(html! { div { h3 { (title) } (table(&schedule::HEADER, schedule::cells(replay, experiment))) } });
+        }
+        charts.push(jobs::distributions(&policies));
+    } else {
+        charts.extend(gantt(subject, experiment, window)?);
+    }
     charts.extend(jobs::winners_and_losers(
         experiment.trace,
         jobs,
@@ -127,24 +154,22 @@ pub fn of_comparison(
         )));
         charts.extend(forecasts::training(model));
     }
-    let plain = || {
-        let lead = if all.len() > 1 { "The least mean turnaround here" } else { "The mean turnaround" };
-        format!(
-            "{lead} is {}, under {}.",
-            time_in(experiment.trace, best.summary.means.mean_turnaround_s),
-            comparison::label(best, experiment)
-        )
-    };
+    let mut closing = comparison.gain.as_ref().map(|gain| verdict(gain, ""));
+    let answer = closing.take_if(|_| !experiment.is_small()).unwrap_or_else(|| least_turnaround(all, experiment));
     let heading = [comparison::heading(experiment) + "."].into_iter().chain(comparison::width_caveat(experiment));
     let page = Page {
-        answer: comparison.gain.as_ref().map_or_else(plain, |gain| verdict(gain, "")),
+        answer,
         context: [Vec::from_iter(heading).join("\n")]
             .into_iter()
+            .chain(closing)
             .chain(sources(comparison.sources.as_ref(), experiment.in_use()))
             .chain(comparison::notes(comparison, experiment))
             .chain(warnings(figures))
             .collect(),
-        table: table(&comparison::HEADER, all.iter().map(|replay| comparison::cells(replay, comparison, experiment))),
+        table: table(
+            &comparison::header(experiment),
+            all.iter().map(|replay| comparison::cells(replay, comparison, experiment)),
+        ),
         charts,
         figures,
     };

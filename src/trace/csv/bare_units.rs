@@ -19,7 +19,8 @@ const CROWDED_ON_CLUSTER: Range<Nanos> = 1..18 * HOUR;
 const EXERCISE_JOBS: usize = 50;
 
 pub struct TimeColumn<'a> {
-    pub role: Role,
+    /// `None` for one of several bursts, which no flag can name.
+    pub role: Option<Role>,
     pub label: &'a str,
     /// `None` if it is bare. Dates and clock times count as seconds.
     pub unit: Option<Nanos>,
@@ -37,13 +38,16 @@ pub fn judge(columns: &[TimeColumn], first_start: Option<Nanos>, builder: &mut B
     };
     let remedy = |unit: Nanos| {
         let (name, symbol) = spell(unit);
-        let flags = Vec::from_iter(bare.iter().map(|column| column.role.flag(column.label, Some(symbol))));
-        format!("for {name}, give {}", flags.join(" "))
+        let flags = bare.iter().map(|column| Some(column.role?.flag(column.label, Some(symbol))));
+        match flags.collect::<Option<Vec<_>>>() {
+            Some(flags) => format!("for {name}, give {}", flags.join(" ")),
+            None => format!("for {name}, end each heading with ({symbol})"),
+        }
     };
     let other_unit =
         named.iter().find_map(|column| Some((column.label, column.unit.filter(|&unit| unit != MILLISECOND)?)));
-    let is_bare = |column| bare.iter().any(|bare| bare.role == Role::Own(column));
-    let first_start = first_start.filter(|_| bare.iter().any(|column| column.role == Role::Start));
+    let is_bare = |column| bare.iter().any(|bare| bare.role == Some(Role::Own(column)));
+    let first_start = first_start.filter(|_| bare.iter().any(|column| column.role == Some(Role::Start)));
     let is_submitted = bare.iter().any(|column| column.label.to_lowercase().contains("submi"));
     let by_start = first_start
         .filter(|&start| is_epoch_seconds(start))

@@ -2,6 +2,7 @@
 
 use turnaround_core::error::{Error, Result};
 
+use super::burst_columns;
 use crate::trace::builder::Builder;
 use crate::trace::columns::{Column, FEATURE_PREFIX, MACHINE_PROCESSORS};
 use crate::trace::options::{Mapping, Role};
@@ -22,6 +23,8 @@ pub struct Slot {
 
 pub struct Layout {
     own: [Option<Slot>; Column::COUNT],
+    /// Bursts in columns: CPU, I/O, CPU and so on.
+    pub sequence: Vec<Slot>,
     pub start: Option<Slot>,
     pub end: Option<Slot>,
     pub elapsed: Option<Slot>,
@@ -35,7 +38,16 @@ impl Layout {
     /// `first_row` may be split wrongly, or empty.
     pub fn of(table: &Table, first_row: &[&[u8]], builder: &mut Builder) -> Result<Self> {
         let (options, headings) = (builder.options, table.headings());
-        let is_taken = |heading: &Heading| options.columns.iter().any(|mapping| mapping.heading.is(heading));
+        let is_told = options
+            .columns
+            .iter()
+            .any(|mapping| matches!(mapping.role, Role::Own(Column::Run | Column::Bursts | Column::Io) | Role::End));
+        let sequence = if is_told { Vec::new() } else { burst_columns::find(headings) };
+        let is_taken = |heading: &Heading| {
+            options.columns.iter().any(|mapping| mapping.heading.is(heading))
+                || sequence.iter().any(|&position| headings[position].is(heading))
+        };
+        let burst = |&position: &usize| slot(table, Column::Run, position, &headings[position]);
         let mapped = |role: Role| {
             let mapping = options.columns.iter().rfind(|mapping| mapping.role == role);
             mapping.map(|mapping| place_mapped(table, mapping)).transpose()
@@ -47,6 +59,7 @@ impl Layout {
         let are_named = !options.column_names.is_empty();
         let mut layout = Self {
             own: [None; Column::COUNT],
+            sequence: sequence.iter().map(burst).collect::<Result<_>>()?,
             start: time(Role::Start, &["start"], are_named)?,
             end: time(Role::End, &["end"], are_named)?,
             elapsed: time(Role::Elapsed, &["elapsed", "elapsedtime"], options.run_times_optional)?,
@@ -71,13 +84,19 @@ impl Layout {
         for column in Column::all() {
             layout.own[column as usize] = match mapped(Role::Own(column))? {
                 None if column == Column::Run && layout.end.is_some() => None,
+                None if column.may_hold_text() => {
+                    find(table, column, column.names(), is_unsuitable).ok().flatten().filter(holds_number)
+                }
                 // A rarer name that is in doubt is left unread, and gets a warning.
                 None => find(table, column, column.names(), is_taken)?
                     .or_else(|| find(table, column, column.rarer_names(), is_unsuitable).ok()?.filter(holds_number)),
                 slot => slot,
             };
         }
-        if layout.slot(Column::Run).or(layout.end).is_none() && !options.run_times_optional {
+        if !layout.sequence.is_empty() {
+            layout.own[Column::Bursts as usize] = None;
+        }
+        if layout.slot(Column::Run).or(layout.end).is_none() && !layout.has_bursts() && !options.run_times_optional {
             return Err(no_header(table).unwrap_or_else(|| {
                 table.missing(
                     "no run-time column, such as `run_ms` or `Burst Time`; name yours with --column run=NAME:s (or \
@@ -92,8 +111,10 @@ impl Layout {
         } else {
             options.features.clone()
         });
-        let outcome = [layout.slot(Column::Run), layout.slot(Column::RecordedWait), layout.start, layout.end]
-            .map(|slot| Some(slot?.position));
+        let [run, bursts, wait] = [Column::Run, Column::Bursts, Column::RecordedWait].map(|column| layout.slot(column));
+        let outcome =
+            [run, bursts, wait, layout.start, layout.end].into_iter().flatten().chain(layout.sequence.clone());
+        let outcome = Vec::from_iter(outcome.map(|slot| Some(slot.position)));
         let place = |name: &str| {
             let spellings =
                 [name.to_owned(), format!("{FEATURE_PREFIX}{name}")].map(|name| Heading::parse(name.as_bytes()));
@@ -101,7 +122,7 @@ impl Layout {
         };
         layout.features = builder.choose_features(&names, place, &outcome).map_err(|what| table.missing(&what))?;
 
-        let others = layout.features.iter().chain([&layout.machine_processors]).flatten().copied();
+        let others = layout.features.iter().chain([&layout.machine_processors]).flatten().chain(&sequence).copied();
         let read = Vec::from_iter(layout.slots().map(|(_, slot)| slot.position).chain(others));
         if read.is_empty() {
             let unknown = || table.missing("no known column, such as `job`, `program` or `input_size`");
@@ -117,6 +138,10 @@ impl Layout {
     #[inline(always)]
     pub fn slot(&self, column: Column) -> Option<Slot> {
         self.own[column as usize]
+    }
+
+    pub fn has_bursts(&self) -> bool {
+        self.slot(Column::Bursts).is_some() || !self.sequence.is_empty()
     }
 
     pub fn slots(&self) -> impl Iterator<Item = (Role, Slot)> {

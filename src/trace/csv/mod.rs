@@ -1,6 +1,8 @@
 //! Tables of jobs: the product's CSV, Pro-logs, textbook tables and JSON lines.
 
 mod bare_units;
+mod burst_columns;
+mod bursts;
 mod layout;
 mod reader;
 mod row;
@@ -10,4 +12,4 @@ mod unread;
 mod writer;
 
 pub use reader::{has_own_header, read};
-pub use writer::{CsvWriter, used_columns, write_csv};
+pub use writer::{CsvWriter, Facts, used_columns, write_csv};

@@ -8,7 +8,7 @@ use turnaround_core::time::SECOND;
 use super::bare_units::TimeColumn;
 use super::layout::{Layout, Slot};
 use super::row::{Row, Spelling};
-use super::{bare_units, unread};
+use super::{bare_units, burst_columns, bursts, unread};
 use crate::trace::builder::{Builder, Entry};
 use crate::trace::columns::Column;
 use crate::trace::options::Role;
@@ -26,16 +26,17 @@ pub fn has_own_header(head: &[u8]) -> bool {
     !first.starts_with(b";")
         && first
             .split(|byte| SEPARATORS.contains(byte))
-            .any(|cell| Column::headed(&Heading::parse(cell)) == Some(Column::Run))
+            .any(|cell| matches!(Column::headed(&Heading::parse(cell)), Some(Column::Run | Column::Bursts)))
 }
 
 pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
     let (mappings, names) = (&builder.options.columns, &builder.options.column_names);
     let weight = |heading: &Heading| match Column::headed(heading) {
         _ if mappings.iter().any(|mapping| mapping.heading.is(heading)) => Column::COUNT,
-        Some(Column::Run) => Column::COUNT,
+        Some(Column::Run | Column::Bursts) => Column::COUNT,
         Some(_) => 1,
         None if Column::Run.rarer_names().contains(&&*heading.name) => 2,
+        None if burst_columns::may_be_cpu(heading) || burst_columns::may_be_io(heading) => 1,
         None => Column::all().any(|column| column.rarer_names().contains(&&*heading.name)).into(),
     };
     let dates = Dates::new(lines.head(), mappings.iter().find_map(|mapping| mapping.day_first));
@@ -46,6 +47,9 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
     let layout = Layout::of(&table, &first_row, builder)?;
     if let Some(doubt) = unread::contradiction(&above, &table).filter(|_| !names.is_empty()) {
         builder.doubt(doubt);
+    }
+    if layout.sequence.last().is_some_and(|last| last.position + 1 == table.headings().len()) {
+        table.let_rows_end_after(layout.sequence[0].position);
     }
     let declaring =
         Column::all().filter(|column| column.is_declared()).filter_map(|column| Some(layout.slot(column)?.position));
@@ -62,6 +66,12 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
                 continue;
             }
             (run, between) => run.or(between.map(|(start, end)| end - start)).unwrap_or(0),
+        };
+        let bursts = if layout.has_bursts() { bursts::of_row(&row)? } else { Vec::new() };
+        let run = match bursts.iter().step_by(2).sum() {
+            0 => run,
+            sum if run == 0 || run == sum => sum,
+            _ => return Err(table.place().error("the run time is not the sum of the CPU bursts")),
         };
         if !builder.admits(run) {
             continue;
@@ -88,6 +98,12 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
             declared: builder.declare(declaring.iter().map(|&position| table.cell(position)), || row.declared())?,
         };
         builder.push(name, entry, table.place())?;
+        if bursts.len() > 1 {
+            if entry.io_every > 0 {
+                return Err(table.place().error("the job has both a list of bursts and an I/O period; give one"));
+            }
+            builder.set_bursts(&bursts);
+        }
         if let Some(elapsed) = row.duration(layout.elapsed)? {
             builder.set_elapsed(elapsed);
         }
@@ -103,7 +119,7 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
             unread::doubts(&table, &layout, builder.options).into_iter().for_each(|doubt| builder.doubt(doubt));
         }
     }
-    let time_column = |(role, slot): (Role, Slot)| {
+    let time_column = |(role, slot): (Option<Role>, Slot)| {
         let unit = match spellings[slot.position].get()? {
             Spelling::Zero => return None,
             Spelling::Number => (!slot.is_bare).then_some(slot.unit),
@@ -112,7 +128,9 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
         };
         Some(TimeColumn { role, label: &table.headings()[slot.position].label, unit })
     };
-    bare_units::judge(&Vec::from_iter(layout.slots().filter_map(time_column)), first_start, builder);
+    let slots =
+        layout.slots().map(|(role, slot)| (Some(role), slot)).chain(layout.sequence.iter().map(|&slot| (None, slot)));
+    bare_units::judge(&Vec::from_iter(slots.filter_map(time_column)), first_start, builder);
     let jobs = &builder.trace().jobs;
     let counts_the_rest = |cell: &&[u8]| jobs.len() > 2 && number::whole(cell) == Ok(jobs.len() - 1);
     if !names.is_empty() && first_row.first().is_some_and(counts_the_rest) {

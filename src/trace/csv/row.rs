@@ -141,6 +141,7 @@ impl<'a> Row<'a, '_> {
                 || number::real(cell) == Ok(-1.0)
                 || number::scaled(cell, slot.unit) == Err(Fault::TooLarge)
         });
+        let lenient = |column| self.number(column, number::real).unwrap_or(Some(f64::NAN));
         let feature = |at: &Option<usize>| Ok(at.map_or(Ok(""), |at| self.table.text(at))?.to_owned());
         Ok(Declared {
             program: self.text(Column::Program)?.to_owned(),
@@ -155,6 +156,9 @@ impl<'a> Row<'a, '_> {
                 size: self.bytes(Column::ProgramSize)?,
             },
             priority: self.number(Column::Priority, number::real)?,
+            nice: lenient(Column::Nice),
+            tickets: lenient(Column::Tickets),
+            queue: lenient(Column::Queue),
             storage: self.size(Column::Storage, kib)?,
             requested: if unlimited { None } else { self.time(Column::Requested)? },
             unlimited,

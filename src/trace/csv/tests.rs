@@ -53,6 +53,37 @@ fn a_table_reads_the_same_however_it_is_typed() {
 }
 
 #[test]
+fn bursts_read_the_same_in_a_list_and_in_columns() {
+    for content in [
+        "job,bursts_ms\nA,5/3/2\nB,4\n",
+        "job;Bursts (s)\nA;0,005 / 0,003 / 2 ms\nB;0,004\n",
+        "job,run_ms,bursts\nA,7,\"5, 3, 2\"\nB,4,\n",
+        "job,bursts\nA,5 3 2\nB,4\n",
+        "job bursts\nA 5/3/2\nB 4\n",
+        "{\"job\": \"A\", \"bursts\": [5, 3, 2]}\n{\"job\": \"B\", \"bursts\": [4]}\n",
+        "Process,CPU1,IO1,CPU2\nA,5,3,2\nB,4,,\n",
+        "Process,Burst,IO,Burst\nA,5,3,2\nB,4,0,0\n",
+        "Process,CPU Burst 1,I/O Burst 1,CPU Burst 2,I/O Burst 2,CPU Burst 3\nA,5,3,2\nB,4\n",
+        "Process,1st CPU (ms),I/O (ms),2nd CPU (ms)\nA,5,3,2\nB,4,-,-\n",
+        "Process,Burst,Burst1,Burst2,IO\nA,7,5,2,3\nB,4,4,,\n",
+        "Process  CPU  I/O  CPU\nA  5  3  2\nB  4  -  -\n",
+        "Process CPU1 IO1 CPU2\nA 5 3 2\nB 4\n",
+        "| Process | BT | IO | BT |\n|-|-|-|-|\n| A | 5 | 3 | 2 |\n| B | 4 | | |\n",
+    ] {
+        let trace = read(content, "").unwrap_or_else(|error| panic!("{content}: {error}"));
+        let found = Vec::from_iter(trace.jobs.iter().map(|job| (job.run / MILLISECOND, trace.burst_lists.of(job))));
+        assert_eq!(found, [(7, &[5, 3, 2].map(|time| time * MILLISECOND)[..]), (4, &[])], "{content}");
+        assert_eq!(trace.warnings(), [""; 0], "{content}");
+    }
+}
+
+#[test]
+fn the_newer_headings_may_hold_anything_in_an_older_file() {
+    let trace = read("run_ms,bursts,queue,nice,tickets\n7,3,short,25,0\n4,1,long,yes,many\n", "").unwrap();
+    assert_eq!(Vec::from_iter(trace.jobs.iter().map(|job| job.service() / MILLISECOND)), [7, 4]);
+}
+
+#[test]
 fn what_cannot_be_read_is_named() {
     for (content, names, expected) in [
         (
@@ -65,6 +96,12 @@ fn what_cannot_be_read_is_named() {
         (b"pid at bt rank\n1 0 7\n2 2 4 1\n", "", "t:2: the row has only 3 of the header's 4 cells"),
         (b"| job | at | bt |\n| A | 7 |\n| B | 1 | 2 |\n", "", "t:2: the row has only 2 of the header's 3 cells"),
         (b"# pid arrival burst\n1 0 7 3\n", "", "t:2: the row has 4 cells"),
+        (b"bursts\n5/3\n", "", "t:2: the bursts end with an I/O"),
+        (b"bursts\n5/x/2\n", "", "t:2: `5/x/2` in column `bursts` is not a list of times"),
+        (b"cpu1,io1,cpu2\n0,3,2\n", "", "t:2: a CPU burst is zero"),
+        (b"cpu1,io1,cpu2\n5,,2\n", "", "t:2: a burst is missing"),
+        (b"run,bursts\n10,5/3/2\n", "", "t:2: the run time is not the sum of the CPU bursts"),
+        (b"io,cpu,io\n1,2,3\n", "", "both `io` and `io`"),
         (b"wall_s,cpu_time_s\n5,40\n", "", "no run-time column"),
         (b"run\n5\n3s\n", "", "t:3: `3s` in column `run` has a unit, and the numbers above it have none"),
         (b"run\n3s\n5\n", "", "t:3: `5` in column `run` has no unit"),

@@ -12,7 +12,7 @@ const SIGNS: [(Column, &[&str], &[&str]); 11] = [
     (Column::Arrival, &["arriv", "submi", "release", "creat", "enqueue"], &["time", "timestamp", "date", "start", "starttime", "queued", "ready"]),
     (Column::Run, &["burst", "duration", "runtime"], &["elapsed", "length"]),
     (Column::Io, &["disk", "block", "sleep"], &[]),
-    (Column::Priority, &["priorit"], &["nice"]),
+    (Column::Priority, &["priorit"], &[]),
     (Column::Requested, &["timelimit", "estimat"], &["limit", "timelimit", "walltime", "reqtime", "timereq", "request"]),
     (Column::Width, &[], &["cpus", "cores", "procs", "processors", "ncpus", "nprocs", "numcpus", "cpunum", "alloccpus", "nodes"]),
     (Column::User, &[], &["username", "userid", "uid", "owner"]),
@@ -71,6 +71,7 @@ pub fn doubts(table: &Table, layout: &Layout, options: &ReadOptions) -> Vec<Stri
             Column::Job | Column::User | Column::Program => lacks(column),
             _ if !may_be_number(cell) => false,
             Column::Run => !is_chosen(column) && layout.end.is_none(),
+            Column::Bursts => !layout.has_bursts(),
             Column::Arrival if column.rarer_names().contains(&&*heading.name) => !is_chosen(column),
             _ => lacks(column),
         };
@@ -105,5 +106,5 @@ pub fn doubts(table: &Table, layout: &Layout, options: &ReadOptions) -> Vec<Stri
     doubts
 }
 
-const IO_NEEDS: &str =
-    "I/O takes two columns: `io_every_ms`, the CPU time between I/Os, and `io_ms`, the length of each";
+const IO_NEEDS: &str = "I/O takes two columns: `io_every_ms`, the CPU time between I/Os, and `io_ms`, the length of each; \
+    or else a job's bursts, as `bursts_ms` or as columns such as CPU1, IO1, CPU2";

@@ -20,9 +20,7 @@ pub fn used_columns(trace: &Trace, jobs: &[Job]) -> Vec<Column> {
     let is_used = |&column: &Column| {
         let jobs = if column.is_declared() { &one_for_each_declared } else { jobs };
         matches!(column, Column::Job | Column::Run)
-            || jobs
-                .iter()
-                .any(|job| !Value::of(column, "", job, trace.declared_by(job), trace.recorded_wait(job)).is_default())
+            || jobs.iter().any(|job| !Value::of(column, "", job, Facts::of(trace, job)).is_default())
     };
     Column::all().filter(is_used).collect()
 }
@@ -32,9 +30,27 @@ pub fn write_csv(out: &mut dyn Write, trace: &Trace, jobs: &[Job]) -> io::Result
     let processors = trace.processors.filter(|_| columns.contains(&Column::Width));
     let mut writer = CsvWriter::on_machine(out, &columns, &trace.features, processors)?;
     for job in jobs {
-        writer.write(&trace.name_of(job), job, trace.declared_by(job), trace.recorded_wait(job))?;
+        writer.write(&trace.name_of(job), job, Facts::of(trace, job))?;
     }
     writer.finish()
+}
+
+/// What a trace keeps beside a job.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub declared: &'a Declared,
+    pub wait: Option<Nanos>,
+    pub bursts: &'a [Nanos],
+}
+
+impl<'a> Facts<'a> {
+    pub fn of(trace: &'a Trace, job: &Job) -> Self {
+        Self { declared: trace.declared_by(job), wait: trace.recorded_wait(job), bursts: trace.burst_lists.of(job) }
+    }
+
+    pub fn declaring(declared: &'a Declared) -> Self {
+        Self { declared, wait: None, bursts: &[] }
+    }
 }
 
 /// Writes jobs one by one, in constant memory.
@@ -62,14 +78,14 @@ impl<W: Write> CsvWriter<W> {
     }
 
     /// An empty `name` stands for the number of the job's row, from 1.
-    pub fn write(&mut self, name: &str, job: &Job, declared: &Declared, wait: Option<Nanos>) -> io::Result<()> {
+    pub fn write(&mut self, name: &str, job: &Job, facts: Facts) -> io::Result<()> {
         self.row.clear();
         for &column in &self.columns {
             self.cell.clear();
-            Value::of(column, name, job, declared, wait).spell(&mut self.cell)?;
+            Value::of(column, name, job, facts).spell(&mut self.cell)?;
             self.row.push_field(&self.cell);
         }
-        declared.features.iter().for_each(|value| self.row.push_field(as_text(value).as_bytes()));
+        facts.declared.features.iter().for_each(|value| self.row.push_field(as_text(value).as_bytes()));
         self.machine_processors.iter().for_each(|processors| self.row.push_field(processors.as_bytes()));
         self.out.write_byte_record(&self.row).map_err(io_cause)
     }
@@ -97,12 +113,13 @@ enum Value<'a> {
     /// The same, where 0 differs from unknown.
     KnownCount(u64),
     KnownTime(Nanos),
+    Times(&'a [Nanos]),
 }
 
 impl<'a> Value<'a> {
     #[inline]
-    fn of(column: Column, name: &'a str, job: &Job, declared: &'a Declared, wait: Option<Nanos>) -> Self {
-        let real = |value: Option<f64>| value.map_or(Self::Unknown, Self::Real);
+    fn of(column: Column, name: &'a str, job: &Job, Facts { declared, wait, bursts }: Facts<'a>) -> Self {
+        let real = |value: Option<f64>| value.filter(|value| !value.is_nan()).map_or(Self::Unknown, Self::Real);
         match column {
             Column::Job if name.is_empty() => Self::Count(u64::from(job.known.row) + 1),
             Column::Job => Self::Text(name),
@@ -118,6 +135,11 @@ impl<'a> Value<'a> {
             Column::Bss => Self::Count(declared.sections.bss),
             Column::ProgramSize => Self::Count(declared.sections.size),
             Column::Priority => real(declared.priority),
+            Column::Nice => real(declared.nice),
+            Column::Tickets => real(declared.tickets),
+            Column::Queue => real(declared.queue),
+            Column::Bursts => Self::Times(bursts),
+            Column::IoEvery | Column::Io if job.lists_bursts() => Self::Time(0),
             Column::IoEvery => Self::Time(job.io_every),
             Column::Io => Self::Time(job.io),
             Column::Storage => real(declared.storage),
@@ -131,7 +153,7 @@ impl<'a> Value<'a> {
 
     /// Whether it is what an absent column reads as.
     fn is_default(&self) -> bool {
-        matches!(self, Self::Unknown | Self::Text("") | Self::Count(0) | Self::Time(0))
+        matches!(self, Self::Unknown | Self::Text("") | Self::Count(0) | Self::Time(0) | Self::Times([]))
     }
 
     fn spell(&self, cell: &mut Vec<u8>) -> io::Result<()> {
@@ -141,6 +163,13 @@ impl<'a> Value<'a> {
             Self::Real(value) => write!(cell, "{value}")?,
             Self::Count(count) | Self::KnownCount(count) => push_decimal(cell, count, 0),
             Self::Time(time) | Self::KnownTime(time) => push_decimal(cell, time, MILLISECOND.ilog10()),
+            Self::Times(times) => {
+                for &time in times {
+                    push_decimal(cell, time, MILLISECOND.ilog10());
+                    cell.push(b'/');
+                }
+                cell.pop();
+            }
         }
         Ok(())
     }

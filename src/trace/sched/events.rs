@@ -10,6 +10,8 @@ use crate::trace::text::number;
 pub struct Task<'a> {
     pub name: &'a str,
     pub pid: u32,
+    /// The kernel's: 120 is nice 0, and real-time tasks are below 100.
+    pub priority: Option<i32>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -84,7 +86,8 @@ pub fn gap_on(line: &str) -> Option<u32> {
 fn short_task(text: &str) -> Option<(Task<'_>, &str)> {
     let (task, rest) = text.rsplit_once(" [")?;
     let (name, pid) = task.rsplit_once(':')?;
-    Some((Task { name, pid: pid.parse().ok()? }, rest.split_once(']')?.1.trim()))
+    let (priority, rest) = rest.split_once(']')?;
+    Some((Task { name, pid: pid.parse().ok()?, priority: priority.parse().ok() }, rest.trim()))
 }
 
 fn switch(fields: &str) -> Option<Event<'_>> {
@@ -92,8 +95,13 @@ fn switch(fields: &str) -> Option<Event<'_>> {
         Some(fields) => {
             let (fields, to) = fields.rsplit_once(" next_prio=")?.0.rsplit_once(" next_pid=")?;
             let (fields, state) = fields.split_once(" prev_state=")?;
-            let (name, pid) = fields.rsplit_once(" prev_prio=")?.0.rsplit_once(" prev_pid=")?;
-            (Task { name, pid: pid.parse().ok()? }, state.split(' ').next()?, to.parse().ok()?)
+            let (fields, priority) = fields.rsplit_once(" prev_prio=")?;
+            let (name, pid) = fields.rsplit_once(" prev_pid=")?;
+            (
+                Task { name, pid: pid.parse().ok()?, priority: priority.parse().ok() },
+                state.split(' ').next()?,
+                to.parse().ok()?,
+            )
         }
         None => {
             let mut halves =

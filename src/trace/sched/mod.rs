@@ -3,4 +3,4 @@
 mod events;
 mod reader;
 
-pub use reader::{read, recognises};
+pub use reader::{TASK_PREFIX, read, recognises};

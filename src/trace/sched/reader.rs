@@ -11,6 +11,8 @@ use super::events::{Event, Stamp, gap_on, parse, plain};
 use crate::trace::builder::{Builder, Entry};
 use crate::trace::text::lines::{INCOMPLETE_LAST_LINE, Lines, Place, lines_of};
 
+/// Starts the input type of every job, and is followed by its task's number.
+pub const TASK_PREFIX: &str = "pid ";
 const IDLE: u32 = 0;
 const OPEN_SLICE: &str = "slice without a start or an end";
 /// Above the kernel's own limits.
@@ -30,6 +32,7 @@ struct Burst {
     /// Of its last slice.
     end: Nanos,
     name: String,
+    nice: i8,
     last_wakeup: Option<Nanos>,
 }
 
@@ -93,6 +96,7 @@ pub fn read(mut lines: Lines, builder: &mut Builder) -> Result<()> {
                         (burst.arrival, burst.run, burst.end) =
                             (burst.arrival.min(since), burst.run.saturating_add(now - since), now);
                         from.name.clone_into(&mut burst.name);
+                        burst.nice = from.priority.map_or(0, |priority| priority.clamp(100, 139) - 120) as i8;
                     }
                     None => builder.skip(OPEN_SLICE, 1),
                 }
@@ -127,13 +131,19 @@ pub fn read(mut lines: Lines, builder: &mut Builder) -> Result<()> {
     bursts.into_iter().try_for_each(|(pid, burst)| finish(pid, burst, builder, lines.place()))
 }
 
-fn finish(pid: u32, Burst { arrival, run, end, name, .. }: Burst, builder: &mut Builder, place: Place) -> Result<()> {
+fn finish(
+    pid: u32,
+    Burst { arrival, run, end, name, nice, .. }: Burst,
+    builder: &mut Builder,
+    place: Place,
+) -> Result<()> {
     if name.is_empty() && run == 0 || !builder.admits(run) {
         return Ok(());
     }
-    let task = format!("pid {pid}");
-    let declare = || Ok(Declared { program: name.clone(), input_type: task.clone(), ..Declared::default() });
-    let declared = builder.declare([name.as_bytes(), task.as_bytes()], declare)?;
+    let task = format!("{TASK_PREFIX}{pid}");
+    let (level, nice) = (nice.to_le_bytes(), (nice != 0).then_some(nice.into()));
+    let declare = || Ok(Declared { program: name.clone(), input_type: task.clone(), nice, ..Declared::default() });
+    let declared = builder.declare([name.as_bytes(), task.as_bytes(), &level], declare)?;
     builder.push(
         "",
         Entry {

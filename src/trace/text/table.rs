@@ -39,6 +39,8 @@ pub struct Table<'a> {
     parsed_cells: ByteRecord,
     decimal_mark: DecimalMark<'a>,
     rows: u64,
+    /// A row that has this many cells is filled up with empty ones.
+    least_cells: usize,
     /// A number that stands alone above the table.
     stated_rows: Option<u64>,
     remarks: Remarks,
@@ -81,6 +83,7 @@ impl<'a> Table<'a> {
             parsed_cells: ByteRecord::new(),
             decimal_mark: DecimalMark::new(byte),
             rows: 0,
+            least_cells: usize::MAX,
             stated_rows: None,
             remarks: Remarks::default(),
         };
@@ -138,12 +141,23 @@ impl<'a> Table<'a> {
         Place { line: place.line.max(1), ..place }
     }
 
+    pub fn let_rows_end_after(&mut self, column: usize) {
+        self.least_cells = column + 1;
+    }
+
     /// Moves to the next row, which has a cell for every heading; false when there is none.
     pub fn advance(&mut self) -> Result<bool> {
         // Lines that do not fit are forgiven only at the end: one that was cut off, or the text under a typed table.
         let (mut first_misfit, mut misfits) = (None, 0);
         let is_typed = self.separator.is_typed();
         while self.read_filled_row()? {
+            while (self.least_cells..self.headings.len()).contains(&self.cell_count()) {
+                if self.plain_cells.is_empty() {
+                    self.parsed_cells.push_field(b"")
+                } else {
+                    self.plain_cells.push(0..0)
+                }
+            }
             let misfit = self.misfit();
             if (misfit.is_some() || is_typed || self.is_named) && is_comment(self.line()) {
                 self.skip("comment");

@@ -1,276 +1,241 @@
 //! The event loop.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use super::cpus::{Cpu, Cpus, NOBODY};
 use super::job::Job;
-use super::machine::{Machine, over_budget};
+use super::jobs::Jobs;
+use super::ledger::{Ledger, Sequel};
+use super::machine::{Machine, Ties, over_budget};
 use super::observer::{Event, Observer};
 use super::outcome::{Keep, Outcome};
-use super::source::{BATCH, Source};
+use super::sleepers::Sleepers;
+use super::source::{Arrivals, Source};
 use crate::error::{Result, fail};
-use crate::job::{Slot, put};
+use crate::forecast::Horizon;
+use crate::job::Slot;
 use crate::oracle::JobView;
-use crate::policy::{Policy, Stop, Turn};
+use crate::policy::{Policy, Preemption, Stop, Turn};
 use crate::time::{NEVER, Nanos};
 
-const NOBODY: usize = usize::MAX;
+/// See [`Preemption::LastOfMany`].
+const FEW_RUNNING: usize = 8;
 
-#[derive(Clone, Copy)]
-pub struct Cpu {
-    /// The running job, or `NOBODY`.
-    slot: Slot,
-    /// The arrival number of the job that it holds or last held.
-    job: usize,
-    /// When work begins, after any switch.
-    from: Nanos,
-    until: Nanos,
-    pick_number: u64,
-}
-
-impl Cpu {
-    pub const FRESH: Self = Self { slot: NOBODY, job: NOBODY, from: 0, until: NEVER, pick_number: 0 };
-}
-
-/// One CPU is an array, whose loops the compiler removes.
-pub trait Cpus: AsRef<[Cpu]> + AsMut<[Cpu]> {
-    const SINGLE: bool;
-}
-
-impl Cpus for [Cpu; 1] {
-    const SINGLE: bool = true;
-}
-
-impl Cpus for Vec<Cpu> {
-    const SINGLE: bool = false;
-}
-
-/// An unfinished job.
-struct Live {
-    /// CPU time until it blocks or finishes.
-    burst_left: Nanos,
-    /// CPU time that follows this burst.
-    after_burst: Nanos,
-    arrival: Nanos,
-    run: Nanos,
-    io_every: Nanos,
-    io: Nanos,
-    first_work: Nanos,
-    number: u32,
-    last_cpu: u32,
-}
-
-pub struct Emulator<'a, P, C, O: ?Sized> {
+/// A `SINGLE` CPU is `only`, and needs none of the bookkeeping of `cpus`.
+pub struct Emulator<'a, P, O: ?Sized, const SINGLE: bool> {
     policy: P,
-    cpus: C,
+    only: Cpu,
+    cpus: Cpus,
     machine: Machine,
-    keep: Keep,
     observer: &'a mut O,
-    jobs: Vec<Live>,
-    free_slots: Vec<Slot>,
-    arrived: usize,
-    /// When each I/O ends, then the order in which they were issued.
-    blocked: BinaryHeap<Reverse<(Nanos, u64, Slot)>>,
-    next_wake: Nanos,
-    ios: u64,
+    ledger: Ledger<'a>,
+    sleepers: Sleepers,
     picks: u64,
+    /// Free CPUs that no job which has become ready at this instant has a claim on.
+    unclaimed: usize,
+    /// Quanta that have ended and wait for the arrivals: the CPU, the job and its work.
+    expired: Vec<(usize, Slot, Nanos)>,
+    /// Lists within one instant, kept for their memory.
+    waking: Vec<Slot>,
     running: Vec<usize>,
     picked: Vec<Turn>,
-    outcome: Outcome,
 }
 
-impl<'a, P: Policy<Sees: JobView>, C: Cpus, O: Observer + ?Sized> Emulator<'a, P, C, O> {
-    pub fn new(policy: P, cpus: C, machine: Machine, keep: Keep, observer: &'a mut O) -> Self {
+impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emulator<'a, P, O, SINGLE> {
+    pub fn new(policy: P, jobs: Jobs<'a>, machine: Machine, keep: Keep, observer: &'a mut O) -> Self {
         Self {
             policy,
-            cpus,
+            only: Cpu::FRESH,
+            cpus: Cpus::new(machine.cpus),
             machine,
-            keep,
             observer,
-            jobs: Vec::new(),
-            free_slots: Vec::new(),
-            arrived: 0,
-            blocked: BinaryHeap::new(),
-            next_wake: NEVER,
-            ios: 0,
+            ledger: Ledger::new(jobs, machine, keep),
+            sleepers: Sleepers::new(machine.io_devices),
             picks: 0,
+            unclaimed: 0,
+            expired: Vec::new(),
+            waking: Vec::new(),
             running: Vec::new(),
             picked: Vec::new(),
-            outcome: Outcome::default(),
         }
     }
 
     pub fn run(mut self, source: &mut dyn Source) -> Result<Outcome> {
-        let mut batch = Vec::with_capacity(BATCH);
-        let mut taken = 0;
-        let mut next_arrival = self.refill(source, &mut batch);
-        let first_arrival = next_arrival;
+        let mut arrivals = Arrivals::new(source);
+        let first_arrival = arrivals.next_time;
         let mut events_left = self.machine.event_budget;
         loop {
-            let slice_end = self.cpus.as_ref().iter().map(|cpu| cpu.until).min().unwrap_or(NEVER);
-            let timer = self.timer();
-            let now = next_arrival.min(self.next_wake).min(timer).min(slice_end);
-            if now == NEVER {
+            let (slice_end, cpu) = self.next_end();
+            let other = self.sleepers.next_wake.min(self.timer());
+            if slice_end.min(arrivals.next_time).min(other) == NEVER {
                 break;
             }
             if events_left == 0 {
                 return Err(over_budget("more events", self.machine));
             }
             events_left -= 1;
-
-            if slice_end == now {
-                for cpu in 0..self.cpus.as_ref().len() {
-                    if self.cpus.as_ref()[cpu].until == now {
-                        self.end_slice(cpu, now);
-                    }
+            // Nearly every instant has one event, and the first two cases spare it the tests for the others.
+            if slice_end < arrivals.next_time.min(other) && !self.ledger.live[self.cpu(cpu).slot].sleeps {
+                let (now, (slot, used)) = (slice_end, self.vacate(cpu, slice_end));
+                if SINGLE || self.next_end().0 > now {
+                    self.end_slice::<false>(cpu, slot, used, now);
+                    self.dispatch(now);
+                } else {
+                    self.end_slice::<true>(cpu, slot, used, now);
+                    self.any_instant(&mut arrivals, now);
                 }
+            } else if arrivals.next_time < slice_end.min(other) {
+                let now = arrivals.next_time;
+                self.unclaimed = self.cpus.free_count();
+                self.admit_all(&mut arrivals, now);
+                self.dispatch(now);
+            } else {
+                let now = slice_end.min(arrivals.next_time).min(other);
+                self.any_instant(&mut arrivals, now);
             }
-            // Asked again, because the last job may just have finished.
-            if timer == now && self.timer() == now {
-                self.hand_back(now);
-                self.policy.on_timer(now);
-            }
-            if next_arrival.min(self.next_wake) == now {
-                if self.policy.preempts() {
-                    self.hand_back(now);
-                }
-                while next_arrival == now {
-                    self.admit(&batch[taken], now);
-                    taken += 1;
-                    next_arrival = match batch.get(taken) {
-                        Some(job) => job.arrival,
-                        None => {
-                            taken = 0;
-                            self.refill(source, &mut batch)
-                        }
-                    };
-                }
-                if self.next_wake == now {
-                    self.wake(now);
-                }
-            }
-            self.dispatch(now);
         }
-        if self.outcome.jobs < self.arrived || !batch.is_empty() {
+        if !self.ledger.is_empty() || arrivals.has_more() {
             fail!("the schedule runs past 584 years, the limit of the clock");
         }
-        self.outcome.makespan = self.outcome.makespan.saturating_sub(first_arrival);
-        Ok(self.outcome)
+        let outcome = self.ledger.outcome;
+        Ok(Outcome { makespan: outcome.makespan.saturating_sub(first_arrival), ..outcome })
+    }
+
+    #[inline(never)]
+    fn any_instant(&mut self, arrivals: &mut Arrivals, now: Nanos) {
+        let timer = self.timer();
+        while let (end, cpu) = self.next_end()
+            && end == now
+        {
+            let (slot, used) = self.vacate(cpu, now);
+            self.end_slice::<true>(cpu, slot, used, now);
+        }
+        // Asked again, because the last job may just have finished.
+        let timer_fires = timer == now && !self.ledger.is_empty();
+        let are_ready = arrivals.next_time.min(self.sleepers.next_wake) == now;
+        self.ledger.outcome.had_ties |= are_ready && (timer_fires || !self.expired.is_empty());
+        self.unclaimed = self.cpus.free_count().saturating_sub(self.expired.len());
+        if self.machine.ties == Ties::ExpiredFirst {
+            self.expire(timer_fires, now);
+        } else if timer_fires {
+            self.hand_all_back(now);
+        }
+        self.admit_all(arrivals, now);
+        self.wake_all(now);
+        if self.machine.ties == Ties::ArrivalsFirst {
+            self.expire(timer_fires, now);
+        }
+        self.dispatch(now);
+    }
+
+    /// Reports the quanta that have ended, and then the timer.
+    fn expire(&mut self, timer_fires: bool, now: Nanos) {
+        for index in 0..self.expired.len() {
+            let (cpu, slot, used) = self.expired[index];
+            self.stop(cpu, slot, Stop::Expired, used, now);
+        }
+        self.expired.clear();
+        if timer_fires {
+            self.hand_all_back(now);
+            self.policy.on_timer(now);
+        }
+    }
+
+    #[inline(always)]
+    fn cpu(&self, cpu: usize) -> &Cpu {
+        if SINGLE { &self.only } else { self.cpus.get(cpu) }
+    }
+
+    #[inline(always)]
+    fn next_end(&self) -> (Nanos, usize) {
+        if SINGLE { (self.only.until, 0) } else { self.cpus.next_end() }
     }
 
     #[inline(always)]
     fn timer(&self) -> Nanos {
-        if self.outcome.jobs < self.arrived { self.policy.timer() } else { NEVER }
-    }
-
-    /// Returns the next arrival.
-    #[inline(always)]
-    fn refill(&mut self, source: &mut dyn Source, batch: &mut Vec<Job>) -> Nanos {
-        batch.clear();
-        source.refill(batch);
-        self.outcome.make_room(self.arrived + batch.len(), self.keep);
-        batch.first().map_or(NEVER, |job| job.arrival)
+        if self.ledger.is_empty() { NEVER } else { self.policy.timer() }
     }
 
     #[inline(always)]
-    fn admit(&mut self, job: &Job, now: Nanos) {
-        let slot = self.free_slots.pop().unwrap_or(self.jobs.len());
-        let burst = if job.io_every == 0 { job.run } else { job.io_every.min(job.run) };
-        let live = Live {
-            burst_left: burst,
-            after_burst: job.run - burst,
-            arrival: now,
-            run: job.run,
-            io_every: job.io_every,
-            io: job.io,
-            first_work: NEVER,
-            number: self.arrived as u32,
-            last_cpu: 0,
-        };
-        put(&mut self.jobs, slot, live);
-        self.observer.see(now, Event::Arrived { job: self.arrived });
-        self.arrived += 1;
-        self.policy.arrive(slot, JobView::of(job.known, job.run), now);
-    }
-
-    #[inline(never)]
-    fn wake(&mut self, now: Nanos) {
-        while let Some(&Reverse((_, _, slot))) = self.blocked.peek().filter(|io| io.0.0 == now) {
-            self.blocked.pop();
-            self.observer.see(now, Event::Woke { job: self.jobs[slot].number as usize });
-            self.policy.wake(slot, now);
-        }
-        self.next_wake = self.blocked.peek().map_or(NEVER, |io| io.0.0);
-    }
-
-    /// Frees a CPU, and returns the job that it ran and the work done.
-    #[inline(always)]
-    fn vacate(&mut self, index: usize, now: Nanos) -> (Slot, Nanos) {
-        let cpu = &mut self.cpus.as_mut()[index];
-        let slot = std::mem::replace(&mut cpu.slot, NOBODY);
-        cpu.until = NEVER;
-        let used = now.saturating_sub(cpu.from);
-        let job = &mut self.jobs[slot];
-        job.burst_left -= used;
-        if used > 0 {
-            job.first_work = job.first_work.min(cpu.from);
-        }
-        (slot, used)
-    }
-
-    #[inline(always)]
-    fn stop(&mut self, cpu: usize, slot: Slot, why: Stop, used: Nanos, now: Nanos) {
-        if self.observer.watches() {
-            let (job, place) = (self.jobs[slot].number as usize, self.policy.describe(slot));
-            self.observer.see(now, Event::Stopped { job, cpu, from: now - used, place, why });
-        }
-        self.policy.stop(slot, why, used, now);
-    }
-
-    #[inline(always)]
-    fn end_slice(&mut self, cpu: usize, now: Nanos) {
-        let (slot, used) = self.vacate(cpu, now);
-        let job = &self.jobs[slot];
-        if job.burst_left > 0 {
-            self.stop(cpu, slot, Stop::Expired, used, now);
-        } else if job.after_burst == 0 {
-            self.retire(slot, now);
-            self.stop(cpu, slot, Stop::Finished, used, now);
-        } else {
-            self.block(slot, now);
-            self.stop(cpu, slot, Stop::Blocked, used, now);
+    fn admit_all(&mut self, arrivals: &mut Arrivals, now: Nanos) {
+        while arrivals.next_time == now {
+            self.make_way(now);
+            let job = arrivals.peek();
+            let slot = self.ledger.admit(job, now);
+            self.observer.see(now, Event::Arrived { job: self.ledger.live[slot].number as usize });
+            self.show(slot, job, now);
+            arrivals.advance();
         }
     }
 
-    #[inline(never)]
-    fn block(&mut self, slot: Slot, now: Nanos) {
-        let job = &mut self.jobs[slot];
-        job.burst_left = job.io_every.min(job.after_burst);
-        job.after_burst -= job.burst_left;
-        let wake = now.saturating_add(job.io);
-        self.outcome.total_service += u128::from(job.io);
-        self.blocked.push(Reverse((wake, self.ios, slot)));
-        self.ios += 1;
-        self.next_wake = self.next_wake.min(wake);
+    #[inline(always)]
+    fn show(&mut self, slot: Slot, job: &Job, now: Nanos) {
+        let by_burst = self.policy.horizon() == Horizon::Burst && job.lists_bursts();
+        let run = if by_burst { self.ledger.live[slot].burst_left } else { job.run };
+        self.policy.arrive(slot, JobView::of(job.known, run), now);
     }
 
-    #[inline(always)]
-    fn retire(&mut self, slot: Slot, now: Nanos) {
-        let (job, outcome) = (&self.jobs[slot], &mut self.outcome);
-        let (turnaround, response) = (now - job.arrival, job.first_work - job.arrival);
-        outcome.jobs += 1;
-        outcome.total_turnaround += u128::from(turnaround);
-        outcome.total_response += u128::from(response);
-        outcome.total_service += u128::from(job.run);
-        outcome.total_slowdown += turnaround as f64 / job.run as f64;
-        outcome.makespan = now;
-        if let Some(kept) = outcome.turnarounds.get_mut(job.number as usize) {
-            *kept = turnaround;
-            if let Some(kept) = outcome.responses.get_mut(job.number as usize) {
-                *kept = response;
+    fn wake_all(&mut self, now: Nanos) {
+        // All make way first, since a policy may put a job that wakes ahead of those that it has been handed.
+        while let Some(slot) = self.sleepers.wake(now) {
+            self.make_way(now);
+            self.waking.push(slot);
+        }
+        for index in 0..self.waking.len() {
+            let slot = self.waking[index];
+            let (job, number) = (self.ledger.job(slot), self.ledger.live[slot].number as usize);
+            let is_new = self.ledger.is_new(slot);
+            self.observer.see(now, if is_new { Event::Arrived { job: number } } else { Event::Woke { job: number } });
+            match self.policy.horizon() {
+                Horizon::Burst if job.lists_bursts() => self.show(slot, &job, now),
+                Horizon::Burst | Horizon::Job if is_new => self.show(slot, &job, now),
+                _ => self.policy.wake(slot, now),
             }
         }
-        self.free_slots.push(slot);
+        self.waking.clear();
+    }
+
+    /// Before a job becomes ready.
+    #[inline(always)]
+    fn make_way(&mut self, now: Nanos) {
+        match self.policy.preemption() {
+            Preemption::Never => {}
+            _ if SINGLE => self.hand_all_back(now),
+            Preemption::All => self.hand_all_back(now),
+            Preemption::LastOfMany if self.cpus.busy_count() <= FEW_RUNNING => self.hand_all_back(now),
+            _ if self.unclaimed > 0 => self.unclaimed -= 1,
+            _ => self.hand_last_back(now),
+        }
+    }
+
+    #[inline(never)]
+    fn hand_last_back(&mut self, now: Nanos) {
+        if let Some(cpu) = self.cpus.last(now, |cpu| self.policy.standing(cpu.slot, cpu.from, cpu.pick_number)) {
+            self.preempt(cpu, now);
+        }
+    }
+
+    /// The last goes first, so that a policy which puts each at the head of a queue restores their order.
+    #[inline(always)]
+    fn hand_all_back(&mut self, now: Nanos) {
+        if !SINGLE {
+            self.hand_several_back(now);
+        } else if self.only.slot != NOBODY {
+            self.preempt(0, now);
+        }
+    }
+
+    #[inline(never)]
+    fn hand_several_back(&mut self, now: Nanos) {
+        self.running.extend(self.cpus.busy());
+        self.running.sort_unstable_by_key(|&cpu| {
+            let Cpu { slot, from, pick_number, .. } = *self.cpus.get(cpu);
+            match self.policy.preemption() {
+                Preemption::Last => self.policy.standing(slot, from.min(now), pick_number),
+                _ => (0, pick_number),
+            }
+        });
+        while let Some(cpu) = self.running.pop() {
+            self.preempt(cpu, now);
+        }
     }
 
     #[inline(always)]
@@ -279,74 +244,148 @@ impl<'a, P: Policy<Sees: JobView>, C: Cpus, O: Observer + ?Sized> Emulator<'a, P
         self.stop(cpu, slot, Stop::Preempted, used, now);
     }
 
-    /// The latest pick goes first, so that a policy which puts each at the head of a queue restores their order.
+    /// Frees a CPU, and returns the job that it ran and the work done.
     #[inline(always)]
-    fn hand_back(&mut self, now: Nanos) {
-        let cpus = self.cpus.as_ref();
-        if C::SINGLE {
-            if cpus[0].slot != NOBODY {
-                self.preempt(0, now);
+    fn vacate(&mut self, cpu: usize, now: Nanos) -> (Slot, Nanos) {
+        let Cpu { slot, from, .. } = *self.cpu(cpu);
+        if SINGLE {
+            (self.only.slot, self.only.until) = (NOBODY, NEVER);
+        } else {
+            self.cpus.vacate(cpu);
+        }
+        let used = now.saturating_sub(from);
+        let job = &mut self.ledger.live[slot];
+        job.burst_left -= used;
+        job.first_work = job.first_work.min(if used > 0 { from } else { NEVER });
+        (slot, used)
+    }
+
+    #[inline(always)]
+    fn stop(&mut self, cpu: usize, slot: Slot, why: Stop, used: Nanos, now: Nanos) {
+        self.report(cpu, slot, why, used, now);
+        self.policy.stop(slot, why, used, now);
+    }
+
+    #[inline(always)]
+    fn report(&mut self, cpu: usize, slot: Slot, why: Stop, used: Nanos, now: Nanos) {
+        if self.observer.watches() {
+            let (job, place) = (self.ledger.live[slot].number as usize, self.policy.describe(slot));
+            self.observer.see(now, Event::Stopped { job, cpu, from: now - used, place, why });
+        }
+    }
+
+    /// `ANY` instant may have other events, and a job that sleeps.
+    #[inline(always)]
+    fn end_slice<const ANY: bool>(&mut self, cpu: usize, slot: Slot, used: Nanos, now: Nanos) {
+        let job = &self.ledger.live[slot];
+        match job.burst_left {
+            1.. if ANY => self.expired.push((cpu, slot, used)),
+            1.. => self.stop(cpu, slot, Stop::Expired, used, now),
+            0 if ANY && job.sleeps => self.end_burst(cpu, slot, used, now),
+            0 => self.finish(cpu, slot, used, now),
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, cpu: usize, slot: Slot, used: Nanos, now: Nanos) {
+        self.ledger.record(slot, now);
+        self.ledger.release(slot);
+        self.stop(cpu, slot, Stop::Finished, used, now);
+    }
+
+    fn end_burst(&mut self, cpu: usize, slot: Slot, used: Nanos, now: Nanos) {
+        let horizon = self.policy.horizon();
+        let sequel = self.ledger.sequel(slot);
+        let seems_finished = match sequel {
+            Sequel::End => return self.finish(cpu, slot, used, now),
+            Sequel::Periodic(io) | Sequel::Listed(io) => {
+                self.report(cpu, slot, Stop::Blocked, used, now);
+                self.ledger.add_blocked(slot, self.sleepers.block(slot, io, now));
+                horizon == Horizon::Burst && matches!(sequel, Sequel::Listed(_))
             }
-            return;
+            Sequel::Job(next, sleep) => {
+                self.report(cpu, slot, Stop::Finished, used, now);
+                self.ledger.record(slot, now);
+                self.ledger.follow(slot, next, now + self.sleepers.block(slot, sleep, now));
+                horizon <= Horizon::Job
+            }
+        };
+        self.policy.stop(slot, if seems_finished { Stop::Finished } else { Stop::Blocked }, used, now);
+    }
+
+    #[inline(always)]
+    fn pick(&mut self, now: Nanos) -> Option<Turn> {
+        if !self.observer.watches_picks(now) {
+            return self.policy.pick(now);
         }
-        self.running.extend((0..cpus.len()).filter(|&cpu| cpus[cpu].slot != NOBODY));
-        self.running.sort_unstable_by_key(|&cpu| cpus[cpu].pick_number);
-        while let Some(cpu) = self.running.pop() {
-            self.preempt(cpu, now);
-        }
+        let number = |slot: Slot| self.ledger.live[slot].number as usize;
+        let ready =
+            self.policy.ready_jobs(now).into_iter().map(|(slot, criterion)| (number(slot), criterion)).collect();
+        let turn = self.policy.pick(now)?;
+        self.observer.see_pick(now, number(turn.slot), ready);
+        Some(turn)
     }
 
     /// A picked job goes back to a free CPU that last held it; the others take the lowest free CPUs, in order.
     #[inline(always)]
     fn dispatch(&mut self, now: Nanos) {
-        if C::SINGLE {
-            if self.cpus.as_ref()[0].slot == NOBODY
-                && let Some(turn) = self.policy.pick(now)
+        if SINGLE {
+            if self.only.slot == NOBODY
+                && let Some(turn) = self.pick(now)
             {
-                self.start(0, turn, now);
+                self.only = self.start(self.only, turn, now);
             }
             return;
         }
-        let free = self.cpus.as_ref().iter().filter(|cpu| cpu.slot == NOBODY).count();
+        while self.picked.len() < self.cpus.free_count()
+            && let Some(turn) = self.pick(now)
+        {
+            self.picked.push(turn);
+        }
+        match self.picked[..] {
+            [] => return,
+            [turn] => self.seat(self.home(turn).unwrap_or_else(|| self.cpus.lowest_free()), turn, 0, now),
+            _ => self.seat_several(now),
+        }
+        self.picks += self.picked.len() as u64;
         self.picked.clear();
-        self.picked.extend(std::iter::from_fn(|| self.policy.pick(now)).take(free));
-        let turns = std::mem::take(&mut self.picked);
-        for (order, &turn) in turns.iter().enumerate() {
-            let job = &self.jobs[turn.slot];
-            let home = job.last_cpu as usize;
-            if self.cpus.as_ref()[home].job == job.number as usize {
-                self.seat(home, turn, order, now);
-            }
-        }
-        let mut lowest = 0;
-        for (order, &turn) in turns.iter().enumerate() {
-            if self.cpus.as_ref()[self.jobs[turn.slot].last_cpu as usize].slot != turn.slot {
-                while self.cpus.as_ref()[lowest].slot != NOBODY {
-                    lowest += 1;
-                }
-                self.seat(lowest, turn, order, now);
-            }
-        }
-        self.picks += turns.len() as u64;
-        self.picked = turns;
     }
 
     #[inline(always)]
-    fn seat(&mut self, index: usize, turn: Turn, order: usize, now: Nanos) {
-        self.cpus.as_mut()[index].pick_number = self.picks + order as u64;
-        self.jobs[turn.slot].last_cpu = index as u32;
-        self.start(index, turn, now);
+    fn home(&self, turn: Turn) -> Option<usize> {
+        let job = &self.ledger.live[turn.slot];
+        Some(job.last_cpu as usize).filter(|&cpu| self.cpus.get(cpu).job == job.identity as usize)
+    }
+
+    #[inline(never)]
+    fn seat_several(&mut self, now: Nanos) {
+        for order in 0..self.picked.len() {
+            if let Some(home) = self.home(self.picked[order]) {
+                self.seat(home, self.picked[order], order, now);
+            }
+        }
+        for order in 0..self.picked.len() {
+            if self.home(self.picked[order]).is_none() {
+                self.seat(self.cpus.lowest_free(), self.picked[order], order, now);
+            }
+        }
     }
 
     #[inline(always)]
-    fn start(&mut self, index: usize, turn: Turn, now: Nanos) {
-        let (cpu, job) = (&mut self.cpus.as_mut()[index], &self.jobs[turn.slot]);
-        let switches = (cpu.job != job.number as usize) & (cpu.job != NOBODY);
+    fn seat(&mut self, cpu: usize, turn: Turn, order: usize, now: Nanos) {
+        self.ledger.live[turn.slot].last_cpu = cpu as u32;
+        let state = self.start(*self.cpus.get(cpu), turn, now);
+        self.cpus.occupy(cpu, Cpu { pick_number: self.picks + order as u64, ..state });
+    }
+
+    #[inline(always)]
+    fn start(&mut self, cpu: Cpu, turn: Turn, now: Nanos) -> Cpu {
+        let job = &self.ledger.live[turn.slot];
+        let switches = (cpu.job != job.identity as usize) & (cpu.job != NOBODY);
         // A job that is picked again during its own switch still sits out the rest of it.
-        cpu.from = if switches { now.saturating_add(self.machine.switch_cost) } else { now.max(cpu.from) };
-        cpu.until = cpu.from.saturating_add(turn.slice.min(job.burst_left));
-        cpu.slot = turn.slot;
-        cpu.job = job.number as usize;
-        self.outcome.switches += u64::from(switches);
+        let from = if switches { now.saturating_add(self.machine.switch_cost) } else { now.max(cpu.from) };
+        let until = from.saturating_add(turn.slice.min(job.burst_left));
+        self.ledger.outcome.switches += u64::from(switches);
+        Cpu { slot: turn.slot, job: job.identity as usize, from, until, ..cpu }
     }
 }

@@ -3,9 +3,11 @@
 use rand::RngExt;
 
 use super::job::Job;
-use super::machine::Machine;
+use super::jobs::{BurstLists, Jobs, Tasks};
+use super::machine::{Machine, Ties};
+use crate::forecast::Horizon;
 use crate::oracle::JobView;
-use crate::policy::{Policy, Stop};
+use crate::policy::{Policy, Preemption, Stop};
 use crate::random::Random;
 
 pub const PROGRAMS: u32 = 4;
@@ -27,81 +29,145 @@ struct Cpu {
     pick: usize,
 }
 
-/// Jobs keep their index as their slot. It panics if a CPU idles while a job is ready.
-pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, jobs: &[Job], machine: Machine) -> Schedule {
+/// A job, or a task's jobs one after another.
+struct Process {
+    job: usize,
+    /// Those that the job has left: CPU, I/O, CPU and so on, the next one last.
+    times: Vec<u64>,
+    has_arrived: bool,
+    has_ended: bool,
+    last_cpu: usize,
+}
+
+fn times_of(job: &Job, lists: &BurstLists) -> Vec<u64> {
+    let mut times = lists.of(job).to_vec();
+    if times.is_empty() {
+        times = [job.io_every, job.io].repeat(job.io_count() as usize);
+        times.push(job.run - job.io_count() * job.io_every);
+    }
+    times.into_iter().rev().collect()
+}
+
+/// A process has its index as its slot. It panics if a CPU idles while a job is ready.
+pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks }: Jobs, machine: Machine) -> Schedule {
+    let firsts = tasks.map_or_else(|| (0..all.len() as u32).collect(), |tasks| tasks.firsts.clone());
+    let process = |job: usize| Process {
+        job,
+        times: times_of(&all[job], lists),
+        has_arrived: false,
+        has_ended: false,
+        last_cpu: 0,
+    };
+    let mut processes = Vec::from_iter(firsts.into_iter().map(|job| process(job as usize)));
     let mut cpus = vec![Cpu::default(); machine.cpus];
-    let mut done = vec![0u64; jobs.len()];
-    let (mut first, mut finish, mut last_cpu) = (vec![None; jobs.len()], vec![None; jobs.len()], vec![0; jobs.len()]);
-    let (mut blocked, mut picks, mut switches) = (Vec::<(u64, usize)>::new(), 0, 0);
+    let mut arrival = Vec::from_iter(all.iter().map(|job| job.arrival));
+    let (mut first, mut finish) = (vec![None; all.len()], vec![None; all.len()]);
+    // The time left of each I/O, its process, and whether the policy takes what follows for a new job.
+    let (mut blocked, mut picks, mut switches) = (Vec::<(u64, usize, bool)>::new(), 0, 0);
     let hand_back = |cpus: &mut Vec<Cpu>, policy: &mut P, now| {
         while let Some(cpu) = cpus.iter_mut().filter(|cpu| cpu.running.is_some()).max_by_key(|cpu| cpu.pick) {
             policy.stop(cpu.running.take().unwrap(), Stop::Preempted, cpu.used, now);
         }
     };
+    let by_burst = policy.horizon() == Horizon::Burst;
     let mut now = 0;
     while finish.contains(&None) {
+        let (mut expired, timer) = (Vec::new(), policy.timer());
         for cpu in cpus.iter_mut().filter(|cpu| cpu.used > 0) {
-            let Some(job) = cpu.running else { continue };
-            let why = if done[job] == jobs[job].run {
-                finish[job] = Some(now);
-                Stop::Finished
-            } else if jobs[job].io_every > 0 && done[job].is_multiple_of(jobs[job].io_every) {
-                blocked.push((now + jobs[job].io, job));
-                Stop::Blocked
+            let Some(slot) = cpu.running else { continue };
+            let own = &mut processes[slot];
+            if own.times.pop_if(|left| *left == 0).is_some() {
+                let seems_finished = if let Some(io) = own.times.pop() {
+                    blocked.push((io, slot, by_burst && all[own.job].lists_bursts()));
+                    blocked[blocked.len() - 1].2
+                } else if let Some((next, sleep)) = tasks.and_then(|tasks| tasks.next[own.job]) {
+                    finish[own.job] = Some(now);
+                    (own.job, own.times) = (next as usize, times_of(&all[next as usize], lists));
+                    arrival[own.job] = now + sleep;
+                    blocked.push((sleep, slot, policy.horizon() != Horizon::Task));
+                    blocked[blocked.len() - 1].2
+                } else {
+                    (finish[own.job], own.has_ended) = (Some(now), true);
+                    true
+                };
+                policy.stop(slot, if seems_finished { Stop::Finished } else { Stop::Blocked }, cpu.used, now);
             } else if cpu.used == cpu.slice {
-                Stop::Expired
+                expired.push((slot, cpu.used));
             } else {
                 continue;
-            };
+            }
             cpu.running = None;
-            policy.stop(job, why, cpu.used, now);
         }
-        let unfinished =
-            |by: u64| (0..jobs.len()).filter(|&job| jobs[job].arrival < by && finish[job].is_none()).count();
-        if unfinished(now) > 0 && policy.timer() == now {
+        let unfinished = |all: &[Process]| all.iter().filter(|own| own.has_arrived && !own.has_ended).count();
+        let timer_fires = unfinished(&processes) > 0 && timer == now;
+        let expire = |cpus: &mut Vec<Cpu>, policy: &mut P| {
+            expired.iter().for_each(|&(slot, used)| policy.stop(slot, Stop::Expired, used, now));
+            if timer_fires {
+                hand_back(cpus, policy, now);
+                policy.on_timer(now);
+            }
+        };
+        if machine.ties == Ties::ExpiredFirst {
+            expire(&mut cpus, &mut policy);
+        }
+        let arrives = |&slot: &usize| !processes[slot].has_arrived && arrival[processes[slot].job] == now;
+        let mut ready = Vec::from_iter((0..processes.len()).filter(arrives).map(|slot| (slot, true)));
+        let mut devices = machine.io_devices.unwrap_or(usize::MAX);
+        blocked.retain_mut(|(left, slot, is_new)| {
+            let has_ended = devices > 0 && *left == 0;
+            if has_ended {
+                ready.push((*slot, *is_new));
+            } else if devices > 0 {
+                (devices, *left) = (devices - 1, *left - 1);
+            }
+            !has_ended
+        });
+        if policy.preemption() != Preemption::Never && !ready.is_empty() {
             hand_back(&mut cpus, &mut policy, now);
-            policy.on_timer(now);
         }
-        let arriving: Vec<usize> = (0..jobs.len()).filter(|&job| jobs[job].arrival == now).collect();
-        let waking: Vec<_> = blocked.extract_if(.., |io| io.0 == now).collect();
-        if policy.preempts() && arriving.len() + waking.len() > 0 {
-            hand_back(&mut cpus, &mut policy, now);
+        for (slot, is_new) in ready {
+            let own = &mut processes[slot];
+            let (job, burst) = (&all[own.job], own.times[own.times.len() - 1]);
+            own.has_arrived = true;
+            let run = if by_burst && job.lists_bursts() { burst } else { job.run };
+            if is_new { policy.arrive(slot, JobView::of(job.known, run), now) } else { policy.wake(slot, now) }
         }
-        arriving.into_iter().for_each(|job| policy.arrive(job, JobView::of(jobs[job].known, jobs[job].run), now));
-        waking.into_iter().for_each(|(_, job)| policy.wake(job, now));
+        if machine.ties == Ties::ArrivalsFirst {
+            expire(&mut cpus, &mut policy);
+        }
 
         let free = cpus.iter().filter(|cpu| cpu.running.is_none()).count();
         let mut turns: Vec<_> = (picks..).zip(std::iter::from_fn(|| policy.pick(now)).take(free)).collect();
         picks += turns.len();
-        turns.sort_by_key(|(_, turn)| cpus[last_cpu[turn.slot]].held != Some(turn.slot));
+        turns.sort_by_key(|(_, turn)| cpus[processes[turn.slot].last_cpu].held != Some(turn.slot));
         for (pick, turn) in turns {
-            let job = turn.slot;
-            if cpus[last_cpu[job]].held != Some(job) {
-                last_cpu[job] = cpus.iter().position(|cpu| cpu.running.is_none()).unwrap();
+            let (slot, own) = (turn.slot, &mut processes[turn.slot]);
+            if cpus[own.last_cpu].held != Some(slot) {
+                own.last_cpu = cpus.iter().position(|cpu| cpu.running.is_none()).unwrap();
             }
-            let cpu = &mut cpus[last_cpu[job]];
-            if cpu.held.is_some_and(|held| held != job) {
+            let cpu = &mut cpus[own.last_cpu];
+            if cpu.held.is_some_and(|held| held != slot) {
                 switches += 1;
                 cpu.switching = machine.switch_cost;
             }
-            *cpu = Cpu { running: Some(job), held: Some(job), used: 0, slice: turn.slice, pick, ..*cpu };
+            *cpu = Cpu { running: Some(slot), held: Some(slot), used: 0, slice: turn.slice, pick, ..*cpu };
         }
         let busy = cpus.iter().filter(|cpu| cpu.running.is_some()).count();
-        assert_eq!(busy, (unfinished(now + 1) - blocked.len()).min(cpus.len()), "a CPU idles at {now}");
+        assert_eq!(busy, (unfinished(&processes) - blocked.len()).min(cpus.len()), "a CPU idles at {now}");
 
         for cpu in &mut cpus {
             if cpu.switching > 0 {
                 cpu.switching -= 1;
-            } else if let Some(job) = cpu.running {
-                first[job].get_or_insert(now);
-                done[job] += 1;
+            } else if let Some(own) = cpu.running.map(|slot| &mut processes[slot]) {
+                first[own.job].get_or_insert(now);
+                *own.times.last_mut().unwrap() -= 1;
                 cpu.used += 1;
             }
         }
         now += 1;
     }
     let since_arrival =
-        |times: Vec<Option<u64>>| times.iter().zip(jobs).map(|(time, job)| time.unwrap() - job.arrival).collect();
+        |times: Vec<Option<u64>>| times.iter().zip(&arrival).map(|(time, arrival)| time.unwrap() - arrival).collect();
     Schedule { turnarounds: since_arrival(finish), responses: since_arrival(first), switches }
 }
 
@@ -119,4 +185,44 @@ pub fn random_jobs(random: &mut Random, count: u32, with_io: bool) -> Vec<Job> {
         job
     };
     (0..count).map(job).collect()
+}
+
+/// Random jobs on a random machine. By its seed it has no I/O, periodic I/O, listed bursts as well, or tasks.
+pub struct Case {
+    pub all: Vec<Job>,
+    pub lists: BurstLists,
+    pub tasks: Option<Tasks>,
+    pub machine: Machine,
+}
+
+impl Case {
+    pub fn new(random: &mut Random, seed: u64, cpus: usize, count: u32) -> Self {
+        let (mut all, mut lists) = (random_jobs(random, count, matches!(seed % 4, 1 | 2)), BurstLists::default());
+        all.iter_mut().for_each(|job| job.arrival /= cpus.div_ceil(3).pow(2) as u64);
+        for job in all.iter_mut().filter(|job| seed % 4 == 2 && job.io_every != 1) {
+            let times = (0..2 * random.random_range(0..4) + 1).map(|place| random.random_range(1 - place % 2..9));
+            lists.add(job, &Vec::from_iter(times));
+        }
+        let tasks = (seed % 4 == 3).then(|| {
+            let (mut next, mut latest) = (vec![None; all.len()], vec![None; 3 * cpus]);
+            for job in 0..count {
+                if let Some(before) = latest[random.random_range(0..3 * cpus)].replace(job) {
+                    next[before as usize] = Some((job, random.random_range(0..9)));
+                }
+            }
+            Tasks::new(next)
+        });
+        let machine = Machine {
+            cpus,
+            switch_cost: random.random_range(0..2) * random.random_range(0..5),
+            io_devices: Some(random.random_range(0..3)).filter(|&devices| devices > 0 && tasks.is_none()),
+            ties: Ties::NAMES[random.random_range(0..2)].1,
+            ..Machine::default()
+        };
+        Self { all, lists, tasks, machine }
+    }
+
+    pub fn jobs(&self) -> Jobs<'_> {
+        Jobs { all: &self.all, lists: &self.lists, tasks: self.tasks.as_ref() }
+    }
 }

@@ -1,9 +1,9 @@
 //! Watching a replay event by event.
 
-use crate::policy::{Place, Stop};
+use crate::policy::{Criterion, Place, Stop};
 use crate::time::Nanos;
 
-/// `job` counts arrivals from 0.
+/// `job` is its place among the jobs of the replay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Event {
     Arrived {
@@ -29,6 +29,14 @@ pub trait Observer {
     }
 
     fn see(&mut self, now: Nanos, event: Event);
+
+    /// Listing the ready jobs for each pick takes long, so it must be asked for.
+    fn watches_picks(&self, _now: Nanos) -> bool {
+        false
+    }
+
+    /// `ready` are the jobs from which the policy chose.
+    fn see_pick(&mut self, _now: Nanos, _job: usize, _ready: Vec<(usize, Criterion)>) {}
 }
 
 impl Observer for () {

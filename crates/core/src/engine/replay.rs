@@ -1,7 +1,8 @@
 //! The ways to start a replay.
 
-use super::emulator::{Cpu, Emulator};
+use super::emulator::Emulator;
 use super::job::Job;
+use super::jobs::Jobs;
 use super::machine::{Machine, over_budget};
 use super::observer::Observer;
 use super::outcome::{Keep, Outcome};
@@ -22,27 +23,52 @@ pub fn check_budget(policy: &impl Policy, jobs: &[Job], scale: f64, machine: Mac
     Ok(())
 }
 
-pub fn replay<P: Policy<Sees: JobView>>(policy: P, mut jobs: &[Job], machine: Machine, keep: Keep) -> Result<Outcome> {
-    check_budget(&policy, jobs, 1.0, machine)?;
-    stream(policy, &mut jobs, machine, keep, &mut ())
+pub fn replay<'a, P: Policy<Sees: JobView>>(
+    policy: P,
+    jobs: impl Into<Jobs<'a>>,
+    machine: Machine,
+    keep: Keep,
+) -> Result<Outcome> {
+    stored(policy, jobs.into(), machine, keep, &mut ())
 }
 
 /// As [`replay`], and tells `observer` of every event.
-pub fn watch(policy: AnyPolicy, mut jobs: &[Job], machine: Machine, observer: &mut dyn Observer) -> Result<Outcome> {
-    check_budget(&policy, jobs, 1.0, machine)?;
-    stream(policy, &mut jobs, machine, Keep::Responses, observer)
+pub fn watch<'a>(
+    policy: AnyPolicy,
+    jobs: impl Into<Jobs<'a>>,
+    machine: Machine,
+    observer: &mut dyn Observer,
+) -> Result<Outcome> {
+    stored(policy, jobs.into(), machine, Keep::Responses, observer)
 }
 
 /// Replays jobs as they come. The budget is still enforced, but only as events happen.
-pub fn stream<P: Policy<Sees: JobView>, O: Observer + ?Sized>(
+pub fn stream<P: Policy<Sees: JobView>>(policy: P, source: &mut dyn Source, machine: Machine) -> Result<Outcome> {
+    run(policy, source, Jobs::from(&[]), machine, Keep::Totals, &mut ())
+}
+
+fn stored<P: Policy<Sees: JobView>, O: Observer + ?Sized>(
+    policy: P,
+    jobs: Jobs,
+    machine: Machine,
+    keep: Keep,
+    observer: &mut O,
+) -> Result<Outcome> {
+    check_budget(&policy, jobs.all, 1.0, machine)?;
+    let firsts = jobs.tasks.map(|tasks| Vec::from_iter(tasks.firsts.iter().map(|&first| jobs.all[first as usize])));
+    run(policy, &mut firsts.as_deref().unwrap_or(jobs.all), jobs, machine, keep, observer)
+}
+
+fn run<P: Policy<Sees: JobView>, O: Observer + ?Sized>(
     policy: P,
     source: &mut dyn Source,
+    jobs: Jobs,
     machine: Machine,
     keep: Keep,
     observer: &mut O,
 ) -> Result<Outcome> {
     match machine.cpus {
-        1 => Emulator::new(policy, [Cpu::FRESH], machine, keep, observer).run(source),
-        count => Emulator::new(policy, vec![Cpu::FRESH; count], machine, keep, observer).run(source),
+        1 => Emulator::<P, O, true>::new(policy, jobs, machine, keep, observer).run(source),
+        _ => Emulator::<P, O, false>::new(policy, jobs, machine, keep, observer).run(source),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::any_forecast::Forecast;
-use super::bursts::Bursts;
+use super::bursts::{Bursts, Horizon};
 use super::distribution::Distribution;
 use super::forecaster::TraceForecaster;
 use super::memory::PendingJob;
@@ -42,6 +42,8 @@ impl Feed<'_> {
 /// Each forecast reduced to its median.
 impl Bursts for Feed<'_> {
     type Sees = Arrival;
+
+    const HORIZON: Horizon = Horizon::Job;
 
     fn estimate(&mut self, slot: Slot, job: Arrival) -> Nanos {
         self.arrive(slot, job).quantile(0.5)

@@ -29,7 +29,7 @@ mod survival;
 mod survival_source;
 
 pub use any_forecast::Forecast;
-pub use bursts::Bursts;
+pub use bursts::{Bursts, Horizon};
 pub use conditional::Conditional;
 pub use distribution::{Distribution, NOMINAL_INTERVAL, Quantiles, TOLERANCE, log_seconds};
 pub use elman::Elman;

@@ -1,8 +1,9 @@
 //! Policies of every type behind one.
 
 use super::view::JobView;
+use crate::forecast::Horizon;
 use crate::job::{Arrival, Slot};
-use crate::policy::{Place, Policy, Stop, Turn};
+use crate::policy::{Criterion, Place, Policy, Preemption, Stop, Turn};
 use crate::time::Nanos;
 
 pub type AnyPolicy<'a> = Screened<dyn Policy<Sees = Everything> + 'a>;
@@ -29,8 +30,20 @@ impl<'a> AnyPolicy<'a> {
 impl<P: Policy<Sees: JobView> + ?Sized> Policy for Screened<P> {
     type Sees = Everything;
 
-    fn preempts(&self) -> bool {
-        self.0.preempts()
+    fn preemption(&self) -> Preemption {
+        self.0.preemption()
+    }
+
+    fn standing(&self, slot: Slot, from: Nanos, pick: u64) -> (u64, u64) {
+        self.0.standing(slot, from, pick)
+    }
+
+    fn horizon(&self) -> Horizon {
+        self.0.horizon()
+    }
+
+    fn ready_jobs(&self, now: Nanos) -> Vec<(Slot, Criterion)> {
+        self.0.ready_jobs(now)
     }
 
     fn arrive(&mut self, slot: Slot, job: Everything, now: Nanos) {

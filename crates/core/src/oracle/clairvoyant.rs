@@ -2,9 +2,9 @@
 
 use super::view::JobView;
 use crate::admission::{Estimates, Guess, ResourceRequest};
-use crate::forecast::Bursts;
+use crate::forecast::{Bursts, Horizon};
 use crate::job::{Arrival, Slot};
-use crate::policy::Shortest;
+use crate::policy::{Hrrn, Shortest};
 use crate::time::Nanos;
 
 pub struct TrueRun(Nanos);
@@ -24,6 +24,8 @@ pub struct TrueBursts;
 impl Bursts for TrueBursts {
     type Sees = TrueRun;
 
+    const HORIZON: Horizon = Horizon::Burst;
+
     #[inline]
     fn estimate(&mut self, _slot: Slot, job: TrueRun) -> Nanos {
         job.0
@@ -39,13 +41,17 @@ impl Estimates for TrueBursts {
 }
 
 /// Shortest job first, without preemption.
-pub fn sjf() -> Shortest<TrueBursts, false> {
-    Shortest::new(TrueBursts)
+pub fn sjf() -> Shortest<TrueBursts> {
+    Shortest::new(TrueBursts, false)
 }
 
 /// Shortest remaining processing time.
-pub fn srpt() -> Shortest<TrueBursts, true> {
-    Shortest::new(TrueBursts)
+pub fn srpt() -> Shortest<TrueBursts> {
+    Shortest::new(TrueBursts, true)
+}
+
+pub fn hrrn() -> Hrrn<TrueBursts> {
+    Hrrn::new(TrueBursts)
 }
 
 /// The least time limit that Slurm would take for this run time.

@@ -1,8 +1,8 @@
 use std::collections::VecDeque;
 
-use super::interface::{Policy, Stop, Turn};
+use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
 use crate::error::Result;
-use crate::forecast::Bursts;
+use crate::forecast::{Bursts, Horizon};
 use crate::job::{Slot, put};
 use crate::options::{Options, true_bursts};
 use crate::time::{MILLISECOND, Nanos};
@@ -60,8 +60,16 @@ impl<B> AdaptiveRr<B> {
 impl<B: Bursts> Policy for AdaptiveRr<B> {
     type Sees = B::Sees;
 
-    fn preempts(&self) -> bool {
-        false
+    fn preemption(&self) -> Preemption {
+        Preemption::Never
+    }
+
+    fn horizon(&self) -> Horizon {
+        B::HORIZON
+    }
+
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        self.ready.iter().map(|&slot| (slot, Criterion::Order)).collect()
     }
 
     fn arrive(&mut self, slot: Slot, job: B::Sees, _now: Nanos) {

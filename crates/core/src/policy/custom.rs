@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::interface::{Policy, Stop, Turn};
+use super::interface::{Policy, Preemption, Stop, Turn};
 use crate::forecast;
-use crate::forecast::{Bursts, Distribution, Feed, log_seconds};
+use crate::forecast::{Bursts, Distribution, Feed, Horizon, log_seconds};
 use crate::job::{Arrival, Slot, put};
 use crate::time::{Nanos, from_duration};
 
@@ -72,8 +72,12 @@ impl<'a> CustomPolicy<'a> {
 impl Policy for CustomPolicy<'_> {
     type Sees = Arrival;
 
-    fn preempts(&self) -> bool {
-        true
+    fn preemption(&self) -> Preemption {
+        Preemption::All
+    }
+
+    fn horizon(&self) -> Horizon {
+        Horizon::Job
     }
 
     fn arrive(&mut self, slot: Slot, job: Arrival, now: Nanos) {

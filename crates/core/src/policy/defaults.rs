@@ -1,8 +1,10 @@
-//! Quanta for a policy whose options name none.
+//! What a policy is built from, besides its options.
+
+use std::ops::RangeInclusive;
 
 use super::interface::Policy;
-use crate::error::Result;
-use crate::job::Arrival;
+use crate::error::{Error, Result};
+use crate::job::{Arrival, Declared};
 use crate::options::Options;
 use crate::time::{Nanos, rounded};
 
@@ -24,11 +26,35 @@ impl DefaultQuanta {
     }
 }
 
-/// The options of a policy that needs nothing fitted but its default quanta.
+/// What a policy's defaults follow, and where it looks up what jobs declare.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub quanta: DefaultQuanta,
+    pub declared: &'a [Declared],
+    pub cpus: usize,
+    pub seed: u64,
+}
+
+/// The options of a policy that needs neither training nor forecasts.
 pub trait PlainOptions: Sized {
-    type Policy: Policy<Sees = Arrival>;
+    type Policy<'a>: Policy<Sees = Arrival>;
 
     fn parse(options: &Options) -> Result<Self>;
 
-    fn build(&self, defaults: DefaultQuanta) -> Self::Policy;
+    /// Called once for a trace. It refuses jobs that do not declare what the policy needs.
+    fn suit(self, _declared: &[Declared]) -> Result<Self> {
+        Ok(self)
+    }
+
+    fn build<'a>(&self, surroundings: Surroundings<'a>) -> Self::Policy<'a>;
+}
+
+/// Refuses a `column` that holds anything but whole numbers in the `range`.
+pub(super) fn check_whole(column: &str, values: impl Iterator<Item = f64>, range: RangeInclusive<f64>) -> Result<()> {
+    let Some(odd) = values.into_iter().find(|value| !range.contains(value) || value.fract() != 0.0) else {
+        return Ok(());
+    };
+    let odd = if odd.is_nan() { "text".to_owned() } else { odd.to_string() };
+    let (least, most) = range.into_inner();
+    Err(Error::Refused(format!("it needs whole numbers from {least} to {most} in the column `{column}`, not {odd}")))
 }

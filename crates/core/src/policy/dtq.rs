@@ -4,12 +4,12 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::interface::{Place, Policy, Stop, Turn};
+use super::interface::{Criterion, Place, Policy, Preemption, Stop, Turn};
 use super::queue_assignment::{QueueAssignment, Rules};
 use super::queues::MOST_QUEUES;
 use crate::error::Result;
 use crate::forecast::sets::Member;
-use crate::forecast::{Bursts, Elman};
+use crate::forecast::{Bursts, Elman, Horizon};
 use crate::job::{Arrival, Declared, Slot, put};
 use crate::options::{Options, one_of, true_bursts, up_to};
 use crate::time::Nanos;
@@ -130,8 +130,22 @@ impl<'a, B> Dtq<'a, B> {
 impl<B: Bursts> Policy for Dtq<'_, B> {
     type Sees = (Arrival, B::Sees);
 
-    fn preempts(&self) -> bool {
-        true
+    fn preemption(&self) -> Preemption {
+        Preemption::LastOfMany
+    }
+
+    fn standing(&self, slot: Slot, _from: Nanos, pick: u64) -> (u64, u64) {
+        let JobState { set, place, .. } = self.jobs[slot];
+        (set * MOST_QUEUES as u64 + place.queue as u64, pick)
+    }
+
+    fn horizon(&self) -> Horizon {
+        B::HORIZON
+    }
+
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        let assigned = self.ready.iter().map(|&(_, queue, _, slot)| (slot, Criterion::Queue(queue)));
+        assigned.chain(self.unassigned.iter().map(|&(slot, _)| (slot, Criterion::Unassigned))).collect()
     }
 
     fn arrive(&mut self, slot: Slot, (job, seen): Self::Sees, _now: Nanos) {

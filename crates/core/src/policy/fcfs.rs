@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 
-use super::defaults::{DefaultQuanta, PlainOptions};
-use super::interface::{Policy, Stop, Turn};
+use super::defaults::{PlainOptions, Surroundings};
+use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
 use crate::error::Result;
 use crate::job::{Arrival, Slot};
 use crate::options::Options;
@@ -11,13 +11,13 @@ use crate::time::{NEVER, Nanos};
 pub struct FcfsOptions;
 
 impl PlainOptions for FcfsOptions {
-    type Policy = Fcfs;
+    type Policy<'a> = Fcfs;
 
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&[]).map(|()| Self)
     }
 
-    fn build(&self, _defaults: DefaultQuanta) -> Fcfs {
+    fn build(&self, _surroundings: Surroundings) -> Fcfs {
         Fcfs::default()
     }
 }
@@ -31,8 +31,12 @@ pub struct Fcfs {
 impl Policy for Fcfs {
     type Sees = Arrival;
 
-    fn preempts(&self) -> bool {
-        false
+    fn preemption(&self) -> Preemption {
+        Preemption::Never
+    }
+
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        self.ready.iter().map(|&slot| (slot, Criterion::Order)).collect()
     }
 
     #[inline(always)]

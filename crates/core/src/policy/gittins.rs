@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use super::bands::{Bands, STEPS};
 use super::heap::{Entry, Heap};
-use super::interface::{Place, Policy, Stop, Turn};
+use super::interface::{Criterion, Place, Policy, Preemption, Stop, Turn};
 use super::queues::{MOST_QUEUES, Queues};
 use crate::error::Result;
-use crate::forecast::SurvivalSource;
+use crate::forecast::{Horizon, SurvivalSource};
 use crate::job::{Arrival, Slot, put};
 use crate::options::{Options, one_of, yes_or_no};
 use crate::time::{NEVER, Nanos, parse_or_off};
@@ -151,8 +151,22 @@ impl<O: SurvivalSource> GittinsMlfq<O> {
 impl<O: SurvivalSource> Policy for GittinsMlfq<O> {
     type Sees = Arrival;
 
-    fn preempts(&self) -> bool {
-        true
+    fn preemption(&self) -> Preemption {
+        Preemption::LastOfMany
+    }
+
+    fn standing(&self, slot: Slot, _from: Nanos, pick: u64) -> (u64, u64) {
+        let job = &self.jobs[slot];
+        if job.wait_left == 0 { (0, job.ticket) } else { (1 + job.step as u64, pick) }
+    }
+
+    fn horizon(&self) -> Horizon {
+        Horizon::Job
+    }
+
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        let overdue = self.overdue.sorted().into_iter().map(|entry| (entry.slot(), Criterion::Overdue));
+        overdue.chain(self.queues.iter().map(|(step, slot)| (slot, Criterion::Queue(step / STEPS)))).collect()
     }
 
     fn arrive(&mut self, slot: Slot, job: Arrival, now: Nanos) {

@@ -61,6 +61,13 @@ impl Heap {
         }
     }
 
+    pub fn sorted(&self) -> Vec<Entry> {
+        let least = Some(self.least).filter(|least| least.is_present());
+        let mut entries = Vec::from_iter(least.into_iter().chain(self.rest.iter().map(|entry| entry.0)));
+        entries.sort_unstable();
+        entries
+    }
+
     #[inline(always)]
     pub fn peek(&self) -> Option<Entry> {
         if self.least.is_present() { Some(self.least) } else { self.rest.peek().map(|top| top.0) }

@@ -1,5 +1,6 @@
 //! What an engine tells a CPU policy, and what it asks of it.
 
+use crate::forecast::Horizon;
 use crate::job::Slot;
 use crate::time::{NEVER, Nanos};
 
@@ -30,19 +31,62 @@ pub struct Place {
     pub quanta_used: u64,
 }
 
+/// Which running jobs are handed back before an arrival or a wake-up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Preemption {
+    Never,
+    All,
+    /// Only as many as could lose their CPU, by [`Policy::standing`]. The schedule is the same as with all.
+    Last,
+    /// Its standings age while jobs run. So all are handed back while few run, and otherwise the last.
+    LastOfMany,
+}
+
+/// What a policy judges a ready job by.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Criterion {
+    /// Its place in the only queue.
+    Order,
+    /// 0 is the top.
+    Queue(usize),
+    Remaining(Nanos),
+    /// Within its queue.
+    RemainingIn(usize, Nanos),
+    Attained(Nanos),
+    Priority(f64),
+    ResponseRatio(f64),
+    Tickets(u32),
+    /// CPU time ÷ tickets, in nanoseconds.
+    Pass(f64),
+    VirtualRuntime(Nanos),
+    /// `None` while the job is not eligible.
+    VirtualDeadline(Option<Nanos>),
+    Overdue,
+    /// It waits to join a set.
+    Unassigned,
+}
+
 pub trait Policy {
     /// What it learns of a job on arrival. Only an oracle's holds the run time.
     type Sees;
 
-    /// Whether running jobs are handed back before an arrival or a wake-up.
-    fn preempts(&self) -> bool;
+    fn preemption(&self) -> Preemption;
+
+    /// Of a job that has worked since `from`; the greatest loses its CPU first. `pick` rises with each pick.
+    fn standing(&self, _slot: Slot, _from: Nanos, pick: u64) -> (u64, u64) {
+        (0, pick)
+    }
+
+    fn horizon(&self) -> Horizon {
+        Horizon::Task
+    }
 
     fn arrive(&mut self, slot: Slot, job: Self::Sees, now: Nanos);
 
     /// A blocked job is ready again.
     fn wake(&mut self, slot: Slot, now: Nanos);
 
-    /// `used` is the CPU time of this turn. Running jobs are handed back in the reverse order of their picks.
+    /// `used` is the CPU time of this turn. Running jobs are handed back in the order last to first.
     fn stop(&mut self, slot: Slot, why: Stop, used: Nanos, now: Nanos);
 
     /// Takes the next ready job out of the policy's queues; `None` only when no job is ready.
@@ -59,6 +103,11 @@ pub trait Policy {
     /// Asked of a running job.
     fn describe(&self, _slot: Slot) -> Option<Place> {
         None
+    }
+
+    /// The ready jobs, in its own order where it has one.
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        Vec::new()
     }
 
     /// Its queues' quanta as they now stand, top first, for the report.

@@ -1,6 +1,6 @@
-use super::defaults::{DefaultQuanta, PlainOptions};
+use super::defaults::{PlainOptions, Surroundings};
 use super::heap::{Entry, Heap};
-use super::interface::{Policy, Stop, Turn};
+use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
 use crate::error::Result;
 use crate::job::{Arrival, Slot, put};
 use crate::options::Options;
@@ -15,15 +15,15 @@ pub struct LasOptions {
 }
 
 impl PlainOptions for LasOptions {
-    type Policy = Las;
+    type Policy<'a> = Las;
 
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["quantum"])?;
         Ok(Self { quantum: options.get("quantum", parse_positive)? })
     }
 
-    fn build(&self, defaults: DefaultQuanta) -> Las {
-        Las::new(self.quantum.unwrap_or(defaults.quantum(USUAL_TURNS)))
+    fn build(&self, surroundings: Surroundings) -> Las {
+        Las::new(self.quantum.unwrap_or(surroundings.quanta.quantum(USUAL_TURNS)))
     }
 }
 
@@ -49,8 +49,17 @@ impl Las {
 impl Policy for Las {
     type Sees = Arrival;
 
-    fn preempts(&self) -> bool {
-        true
+    fn preemption(&self) -> Preemption {
+        Preemption::Last
+    }
+
+    fn standing(&self, slot: Slot, _from: Nanos, _pick: u64) -> (u64, u64) {
+        (self.jobs[slot].service / self.quantum, self.jobs[slot].ticket)
+    }
+
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        let attained = |entry: Entry| (entry.slot(), Criterion::Attained(entry.key() * self.quantum));
+        self.ready.sorted().into_iter().map(attained).collect()
     }
 
     fn arrive(&mut self, slot: Slot, _job: Arrival, now: Nanos) {

@@ -1,5 +1,5 @@
 use super::defaults::DefaultQuanta;
-use super::interface::{Place, Policy, Stop, Turn};
+use super::interface::{Criterion, Place, Policy, Preemption, Stop, Turn};
 use super::queues::Queues;
 use super::table::Table;
 use crate::error::Result;
@@ -86,18 +86,21 @@ pub struct Mlfq {
     /// Counts boosts. A state from an earlier epoch means "at the top, afresh", so a boost visits no job.
     epoch: u64,
     next_boost: Nanos,
+    bumps: u64,
 }
 
 #[derive(Clone, Copy)]
 struct JobState {
     place: Place,
     epoch: u64,
+    /// The number of the bump that put it ahead of its queue's running jobs, or 0.
+    bump: u64,
 }
 
 impl Mlfq {
     pub fn new(table: Table) -> Self {
         let next_boost = table.boost.unwrap_or(NEVER);
-        Self { table, jobs: Vec::new(), queues: Queues::default(), epoch: 0, next_boost }
+        Self { table, jobs: Vec::new(), queues: Queues::default(), epoch: 0, next_boost, bumps: 0 }
     }
 
     /// Call it whenever a job may have sat out a boost. A running job has not, since it is handed back before one.
@@ -105,7 +108,7 @@ impl Mlfq {
     fn refreshed(&mut self, slot: Slot) -> &Place {
         let job = &mut self.jobs[slot];
         if job.epoch != self.epoch {
-            *job = JobState { place: Place::default(), epoch: self.epoch };
+            *job = JobState { place: Place::default(), epoch: self.epoch, bump: 0 };
         }
         &job.place
     }
@@ -119,8 +122,18 @@ impl Mlfq {
 impl Policy for Mlfq {
     type Sees = Arrival;
 
-    fn preempts(&self) -> bool {
-        true
+    fn preemption(&self) -> Preemption {
+        Preemption::Last
+    }
+
+    fn standing(&self, slot: Slot, _from: Nanos, pick: u64) -> (u64, u64) {
+        const FIRST_PICK: u64 = 1 << 48;
+        let JobState { place, bump, .. } = self.jobs[slot];
+        (place.queue as u64, if bump > 0 { FIRST_PICK - bump } else { FIRST_PICK + pick })
+    }
+
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        self.queues.iter().map(|(queue, slot)| (slot, Criterion::Queue(queue))).collect()
     }
 
     #[inline(always)]
@@ -129,14 +142,20 @@ impl Policy for Mlfq {
             // Boosts fell due while the machine was empty.
             self.schedule_boost(now);
         }
-        put(&mut self.jobs, slot, JobState { place: Place::default(), epoch: self.epoch });
+        put(&mut self.jobs, slot, JobState { place: Place::default(), epoch: self.epoch, bump: 0 });
         self.queues.make_room(slot);
         self.queues.push_back(0, slot);
     }
 
     fn wake(&mut self, slot: Slot, _now: Nanos) {
         let queue = self.refreshed(slot).queue;
-        if self.table.io_bump { self.queues.push_front(queue, slot) } else { self.queues.push_back(queue, slot) }
+        if self.table.io_bump {
+            self.bumps += 1;
+            self.jobs[slot].bump = self.bumps;
+            self.queues.push_front(queue, slot);
+        } else {
+            self.queues.push_back(queue, slot);
+        }
     }
 
     #[inline(always)]
@@ -144,7 +163,7 @@ impl Policy for Mlfq {
         if why == Stop::Finished {
             return;
         }
-        let place = &mut self.jobs[slot].place;
+        let JobState { place, bump, .. } = &mut self.jobs[slot];
         place.quantum_used += used;
         if why == Stop::Preempted {
             return self.queues.push_front(place.queue, slot);
@@ -163,6 +182,7 @@ impl Policy for Mlfq {
             }
         }
         if why == Stop::Expired {
+            *bump = 0;
             self.queues.push_back(place.queue, slot);
         }
     }

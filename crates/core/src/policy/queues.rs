@@ -78,6 +78,14 @@ impl<const WORDS: usize> Queues<WORDS> {
         self.occupied[queue / 64 % WORDS] -= u64::from(previous == next) << (queue % 64);
     }
 
+    /// Each job with its queue, in the order of `pop`.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, Slot)> {
+        (0..Self::QUEUES).flat_map(move |queue| {
+            let entries = std::iter::successors(Some(queue), |&entry| Some(self.links[entry].next as usize));
+            entries.skip(1).map_while(move |entry| Some((queue, entry.checked_sub(Self::QUEUES)?)))
+        })
+    }
+
     /// The highest queue that holds a job.
     #[inline(always)]
     pub fn top(&self) -> Option<usize> {

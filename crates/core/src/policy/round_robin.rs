@@ -1,14 +1,14 @@
 use std::collections::VecDeque;
 
-use super::defaults::{DefaultQuanta, PlainOptions};
-use super::interface::{Policy, Stop, Turn};
+use super::defaults::{PlainOptions, Surroundings};
+use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
 use crate::error::Result;
 use crate::job::{Arrival, Slot};
 use crate::options::Options;
 use crate::time::{Nanos, parse_positive};
 
 /// A job of the mean length needs this many of the default quantum.
-const USUAL_TURNS: f64 = 4.0;
+pub(super) const USUAL_TURNS: f64 = 4.0;
 
 #[derive(Clone, Copy)]
 pub struct RoundRobinOptions {
@@ -16,15 +16,15 @@ pub struct RoundRobinOptions {
 }
 
 impl PlainOptions for RoundRobinOptions {
-    type Policy = RoundRobin;
+    type Policy<'a> = RoundRobin;
 
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["quantum"])?;
         Ok(Self { quantum: options.get("quantum", parse_positive)? })
     }
 
-    fn build(&self, defaults: DefaultQuanta) -> RoundRobin {
-        RoundRobin::new(self.quantum.unwrap_or(defaults.quantum(USUAL_TURNS)))
+    fn build(&self, surroundings: Surroundings) -> RoundRobin {
+        RoundRobin::new(self.quantum.unwrap_or(surroundings.quanta.quantum(USUAL_TURNS)))
     }
 }
 
@@ -43,8 +43,12 @@ impl RoundRobin {
 impl Policy for RoundRobin {
     type Sees = Arrival;
 
-    fn preempts(&self) -> bool {
-        false
+    fn preemption(&self) -> Preemption {
+        Preemption::Never
+    }
+
+    fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
+        self.ready.iter().map(|&slot| (slot, Criterion::Order)).collect()
     }
 
     #[inline]

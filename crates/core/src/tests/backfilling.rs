@@ -188,6 +188,7 @@ fn a_batch_outcome_sums_its_jobs() {
         makespan: 9,
         turnarounds: vec![5, 7],
         responses: vec![1, 5],
+        ..Outcome::default()
     };
     assert_eq!(batch::outcome(&jobs, [[11, 15], [17, 19]].into_iter()), expected);
 }

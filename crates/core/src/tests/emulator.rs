@@ -2,28 +2,31 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 
-use super::support::{events, jobs, programs, untrained};
-use crate::engine::naive::random_jobs;
+use super::support::{events, jobs, multilevel, plain, programs, untrained};
+use crate::engine::naive::Case;
 use crate::engine::{Event, Job, Keep, Machine, Outcome, naive};
 use crate::error::Error;
 use crate::forecast::{Average, Guard, OnlineSurvival, Quantiles, Recent, log_seconds};
+use crate::job::Declared;
 use crate::oracle::{AnyPolicy, JobView, TrueBursts};
 use crate::policy::{
-    AdaptiveRr, Bands, Dtq, Fcfs, GittinsMlfq, Las, Middle, Mlfq, Policy, RoundRobin, Rules, Shortest, Stop, Table,
+    AdaptiveRr, Bands, CfsOptions, Dtq, EevdfOptions, Fcfs, GittinsMlfq, Las, LotteryOptions, Middle, Mlfq, Policy,
+    Preemption, PriorityOptions, RoundRobin, Rules, Shortest, Stop, StrideOptions, Table,
 };
 use crate::random::Random;
 use crate::time::NEVER;
 use crate::{engine, oracle};
 
-fn assert_matches_naive<P: Policy<Sees: JobView>>(name: &str, fresh: impl Fn() -> P) {
-    for seed in 0..60 {
-        let machine =
-            Machine { cpus: 1 + seed as usize % 3, switch_cost: seed % 4 / 2 * (seed % 5), ..Machine::default() };
-        let jobs = random_jobs(&mut Random::seed_from_u64(seed), 1 + seed as u32 % 14, seed % 2 == 0);
-        let fast = engine::replay(AnyPolicy::new(fresh()), &jobs, machine, Keep::Responses).unwrap();
+fn assert_matches_naive<P: Policy<Sees: JobView>>(name: &str, fresh: impl Fn(usize) -> P) {
+    // Where only the last are handed back, the schedule must be the same on any number of CPUs.
+    let most_cpus = if fresh(1).preemption() == Preemption::LastOfMany { 3 } else { 13 };
+    for seed in 0..600 {
+        let cpus = 1 + seed as usize % most_cpus;
+        let case = Case::new(&mut Random::seed_from_u64(seed), seed, cpus, (1 + seed as u32 % 11) * cpus as u32);
+        let fast = engine::replay(AnyPolicy::new(fresh(cpus)), case.jobs(), case.machine, Keep::Responses).unwrap();
         let fast =
             naive::Schedule { turnarounds: fast.turnarounds, responses: fast.responses, switches: fast.switches };
-        assert_eq!(fast, naive::replay(AnyPolicy::new(fresh()), &jobs, machine), "{name}, seed {seed}");
+        assert_eq!(fast, naive::replay(AnyPolicy::new(fresh(cpus)), case.jobs(), case.machine), "{name}, seed {seed}");
     }
 }
 
@@ -31,17 +34,41 @@ fn assert_matches_naive<P: Policy<Sees: JobView>>(name: &str, fresh: impl Fn() -
 fn the_engine_equals_a_tick_by_tick_emulator() {
     let (declared, guard) = (programs(4), Guard::new(&Quantiles::around(log_seconds(8))));
     let bands = Arc::new(Bands::geometric(guard.grid()));
-    assert_matches_naive("fcfs", Fcfs::default);
-    assert_matches_naive("rr", || RoundRobin::new(2));
-    assert_matches_naive("las", || Las::new(3));
-    assert_matches_naive("mlfq", || Mlfq::new(Table { boost: Some(23), ..Table::of_quanta([2, 3, 7]) }));
-    assert_matches_naive("srpt", oracle::srpt);
-    assert_matches_naive("sprpt", || Shortest::<_, true>::new(Recent::new(Average::LastTwo, &declared, 3)));
-    assert_matches_naive("mean-rr", || AdaptiveRr::new(Recent::new(Average::LastTwo, &declared, 3), Middle::Mean));
-    assert_matches_naive("dtq", || Dtq::new(TrueBursts, &declared, Rules { set: 5, ..Rules::PAPER }, None));
-    assert_matches_naive("neural-mlfq", || {
+    let mlfq = |io_bump| Mlfq::new(Table { boost: Some(23), io_bump, ..Table::of_quanta([2, 3, 7]) });
+    assert_matches_naive("fcfs", |_| Fcfs::default());
+    assert_matches_naive("rr", |_| RoundRobin::new(2));
+    assert_matches_naive("las", |_| Las::new(3));
+    assert_matches_naive("mlfq", |_| mlfq(false));
+    assert_matches_naive("mlfq with io_bump", |_| mlfq(true));
+    assert_matches_naive("srpt", |_| oracle::srpt());
+    assert_matches_naive("sprpt", |_| Shortest::new(Recent::new(Average::LastTwo, &declared, 3), true));
+    assert_matches_naive("mean-rr", |_| AdaptiveRr::new(Recent::new(Average::LastTwo, &declared, 3), Middle::Mean));
+    assert_matches_naive("dtq", |_| Dtq::new(TrueBursts, &declared, Rules { set: 5, ..Rules::PAPER }, None));
+    assert_matches_naive("neural-mlfq", |_| {
         GittinsMlfq::new(OnlineSurvival::new(untrained(8, &declared), guard.clone()), bands.clone(), None)
     });
+}
+
+#[test]
+fn so_it_does_under_the_textbooks_and_linuxs_policies() {
+    let class = |(priority, nice, tickets)| Declared {
+        priority: Some(priority),
+        nice: Some(nice),
+        tickets,
+        ..Declared::default()
+    };
+    let declared =
+        [(2.0, 0.0, None), (1.0, -5.0, Some(7.0)), (3.0, 4.0, Some(300.0)), (2.0, 19.0, Some(1.0))].map(class);
+    for rules in ["", "preempt=yes", "preempt=yes,quantum=2ns", "ageing=3ns", "preempt=yes,ageing=4ns,highest=max"] {
+        assert_matches_naive(rules, |cpus| plain::<PriorityOptions>(rules, &declared, cpus));
+    }
+    assert_matches_naive("hrrn", |_| oracle::hrrn());
+    assert_matches_naive("multilevel", |_| multilevel("queues=srpt/rr/sjf,quantum=2ns", &declared));
+    assert_matches_naive("lottery", |cpus| plain::<LotteryOptions>("quantum=2ns", &declared, cpus));
+    assert_matches_naive("stride", |cpus| plain::<StrideOptions>("quantum=2ns", &declared, cpus));
+    let cfs = "latency=8ns,min_granularity=1ns,wakeup_granularity=1ns";
+    assert_matches_naive("cfs", |cpus| plain::<CfsOptions>(cfs, &declared, cpus));
+    assert_matches_naive("eevdf", |cpus| plain::<EevdfOptions>("slice=3ns", &declared, cpus));
 }
 
 /// A runs from 10 to 12, blocks until 15, and runs from 17 to 18. B runs from 13 to 16. Each switch takes 1.
@@ -80,6 +107,7 @@ fn totals_are_those_of_the_schedule() {
         makespan: 24,
         turnarounds: [8, 5].repeat(3),
         responses: [0, 2].repeat(3),
+        ..Outcome::default()
     };
     assert_eq!(thrice, expected);
 }
@@ -124,7 +152,7 @@ fn a_replay_over_its_budget_is_refused_before_or_while_it_runs() {
     (jobs[1].io_every, jobs[1].io) = (1, 100);
     assert_eq!(needed(mlfq(Some(30)), &jobs[1..], 1.0), 18 + 1 + 900 / 30);
 
-    let stream = |budget| engine::stream(RoundRobin::new(10), &mut &jobs[..1], within(budget), Keep::Totals, &mut ());
+    let stream = |budget| engine::stream(RoundRobin::new(10), &mut &jobs[..1], within(budget));
     assert!(stream(11).is_ok() && matches!(stream(10), Err(Error::Refused(why)) if why.contains("--max-events")));
 }
 

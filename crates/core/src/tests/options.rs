@@ -5,7 +5,7 @@ use crate::options::Options;
 use crate::oracle::AnyPolicy;
 use crate::policy::{
     DefaultQuanta, DtqOptions, Estimator, FcfsOptions, GittinsOptions, LasOptions, MlfqOptions, PlainOptions, Policy,
-    RoundRobinOptions, Rules, SprptOptions, Table,
+    RoundRobinOptions, Rules, SprptOptions, Surroundings, Table,
 };
 use crate::time::NEVER;
 
@@ -23,7 +23,13 @@ fn mlfq(text: &str) -> Result<MlfqOptions> {
 #[test]
 fn default_quanta_follow_the_jobs_unless_options_name_them() {
     fn quanta<O: PlainOptions>(text: &str, defaults: DefaultQuanta) -> Option<Vec<u64>> {
-        AnyPolicy::new(O::parse(&options(text)).unwrap().build(defaults)).quanta()
+        AnyPolicy::new(O::parse(&options(text)).unwrap().build(Surroundings {
+            quanta: defaults,
+            declared: &[],
+            cpus: 1,
+            seed: 1,
+        }))
+        .quanta()
     }
     assert_eq!([SCALED, LADDER].map(|defaults| quanta::<RoundRobinOptions>("", defaults).unwrap()), [[100], [5]]);
     assert_eq!(["", "quantum=3ns"].map(|text| quanta::<LasOptions>(text, SCALED).unwrap()), [[20], [3]]);

@@ -37,14 +37,14 @@ fn only_srpt_preempts_for_a_shorter_job() {
 
 #[test]
 fn sprpt_doubles_an_estimate_that_is_outlived() {
-    assert_eq!(gantt(Shortest::<_, true>::new(estimates(&[1, 3])), &jobs(&[(0, 6), (0, 3)])), "AAAABBBAA");
+    assert_eq!(gantt(Shortest::new(estimates(&[1, 3]), true), &jobs(&[(0, 6), (0, 3)])), "AAAABBBAA");
 }
 
 #[test]
 fn sprpt_learns_from_a_job_that_has_finished() {
     let mut jobs = jobs(&[(0, 5), (5, 5), (5, 2)]);
     jobs[1].known.declared = 0;
-    assert_eq!(gantt(Shortest::<_, true>::new(Recent::new(Average::LastTwo, &programs(3), 2)), &jobs), "AAAAACCBBBBB");
+    assert_eq!(gantt(Shortest::new(Recent::new(Average::LastTwo, &programs(3), 2), true), &jobs), "AAAAACCBBBBB");
 }
 
 #[test]

@@ -2,7 +2,7 @@ use ndarray::{Array1, Array2};
 
 use crate::admission::{Admission, Need, ResourceRequest};
 use crate::engine;
-use crate::engine::{Event, Job, Keep, Machine, batch};
+use crate::engine::{Event, Job, Jobs, Keep, Machine, batch};
 use crate::forecast::features::Scale;
 use crate::forecast::memory::FeatureConfig;
 use crate::forecast::network::{Dense, FeatureScaler, LAYERS, Network};
@@ -10,8 +10,9 @@ use crate::forecast::{
     Average, Declares, Description, Feed, Forecast, Forecaster, Model, Quantiles, Recent, TraceForecaster, log_seconds,
 };
 use crate::job::Declared;
-use crate::oracle::{AnyPolicy, JobView};
-use crate::policy::Policy;
+use crate::options::Options;
+use crate::oracle::{AnyPolicy, JobView, TrueBursts};
+use crate::policy::{DefaultQuanta, Multilevel, MultilevelOptions, PlainOptions, Policy, Surroundings};
 use crate::time::{NEVER, Nanos, SECOND};
 
 /// From each job's arrival and run time. Each declares something of its own.
@@ -39,14 +40,32 @@ pub fn estimates(of_each: &[Nanos]) -> Recent {
     recent
 }
 
-pub fn events(policy: impl Policy<Sees: JobView>, jobs: &[Job], machine: Machine) -> Vec<(Nanos, Event)> {
+fn surroundings(declared: &[Declared], cpus: usize) -> Surroundings<'_> {
+    Surroundings { quanta: DefaultQuanta::ScaledTo(4.0), declared, cpus, seed: 1 }
+}
+
+pub fn plain<'a, O: PlainOptions>(options: &str, declared: &'a [Declared], cpus: usize) -> O::Policy<'a> {
+    let options = O::parse(&Options::parse(&format!("policy:{options}")).unwrap()).unwrap();
+    options.suit(declared).unwrap().build(surroundings(declared, cpus))
+}
+
+pub fn multilevel<'a>(options: &str, declared: &'a [Declared]) -> Multilevel<'a, TrueBursts> {
+    let options = MultilevelOptions::parse(&Options::parse(&format!("multilevel:{options}")).unwrap()).unwrap();
+    Multilevel::new(TrueBursts, declared, options.suit(surroundings(declared, 1)).unwrap())
+}
+
+pub fn events<'a>(
+    policy: impl Policy<Sees: JobView>,
+    jobs: impl Into<Jobs<'a>>,
+    machine: Machine,
+) -> Vec<(Nanos, Event)> {
     let mut events = Vec::new();
     engine::watch(AnyPolicy::new(policy), jobs, machine, &mut events).unwrap();
     events
 }
 
 /// A letter for each nanosecond of one CPU, from A for the first job; a dot where it idles.
-pub fn gantt(policy: impl Policy<Sees: JobView>, jobs: &[Job]) -> String {
+pub fn gantt<'a>(policy: impl Policy<Sees: JobView>, jobs: impl Into<Jobs<'a>>) -> String {
     let mut chart = String::new();
     for (now, event) in events(policy, jobs, Machine::default()) {
         if let Event::Stopped { job, from, .. } = event {

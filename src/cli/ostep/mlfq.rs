@@ -6,6 +6,8 @@ use turnaround_core::error::{Context, Result, fail};
 use turnaround_core::oracle::AnyPolicy;
 use turnaround_core::policy::{Mlfq, Table};
 
+use super::optparse::{given, integer};
+use crate::cli::flags::large_count;
 use crate::files::write_atomically;
 use crate::papers::textbook::{Entry, Exercise, random_jobs};
 use crate::report;
@@ -13,10 +15,8 @@ use crate::report::ostep;
 
 const MOST_JOBS: i64 = 1_000_000;
 
-/// The MLFQ simulator of the OSTEP textbook: its flags, seeds and answers
 #[derive(clap::Args)]
-#[command(infer_long_args = true, args_override_self = true, allow_negative_numbers = true)]
-#[command(after_help = "Example:\n  turnaround ostep -l 0,150,0:100,50,5 -q 10 -B 50 -c")]
+#[group(skip)]
 pub struct Args {
     /// Seeds the random jobs
     #[arg(short, long, default_value = "0", allow_hyphen_values = true, value_parser = integer::<i128>)]
@@ -68,28 +68,14 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Refuse a run that needs more events than this
-    #[arg(long, value_name = "N", default_value_t = engine::EVENT_BUDGET, value_parser = super::flags::large_count)]
+    #[arg(long, value_name = "N", default_value_t = engine::EVENT_BUDGET, value_parser = large_count)]
     max_events: u64,
     #[arg(hide = true)]
     ignored_words: Vec<String>,
 }
 
-/// As Python's optparse reads one: a leading 0x, 0b or 0 means hex, binary or octal.
-fn integer<T: TryFrom<i128>>(text: &str) -> Result<T, String> {
-    let lower = text.trim().to_lowercase().replace('_', "");
-    let prefixes = [("0x", 16), ("0b", 2), ("0o", 8), ("0", 8), ("", 10)];
-    let prefixed = |(prefix, radix)| Some((lower.strip_prefix(prefix).filter(|digits| !digits.is_empty())?, radix));
-    let number =
-        prefixes.into_iter().find_map(prefixed).and_then(|(digits, radix)| i128::from_str_radix(digits, radix).ok());
-    number.and_then(|number| number.try_into().ok()).ok_or("not an integer, or too large a one".to_owned())
-}
-
 fn list(flag: &str, text: &str) -> Result<Vec<i64>> {
     text.split(',').map(|item| item.trim().parse().at(format_args!("{flag}: `{item}` is not an integer"))).collect()
-}
-
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().filter(|text| !text.is_empty())
 }
 
 fn levels(args: &Args) -> Result<Vec<(i64, i64)>> {
