@@ -1,16 +1,21 @@
 """The emulator beside its peers, and how its cost grows."""
 
 import math
+import subprocess
 import time
 from functools import partial
 from pathlib import Path
 
 import simpy_mlfq
-from timing import TARGET, Figures, best_of, product, run
+from timing import PRODUCT, ROOT, TARGET, Figures, Word, best_of, log, product, run
+from traces import read_rows, write_rows
 
 MLFQ = "mlfq:quanta=500ms/1s/2s"
+POLICIES = {"fcfs": "fcfs", "srpt": "srpt", "mlfq": MLFQ}
 JOBS = 5_000_000
 SIMPY_JOBS = 100_000
+MANY_CPUS = 1024
+RELEASE = "596d820"
 # By theory, for M/M/1 at load 0.8.
 MEAN_TURNAROUND = {"fcfs": 5.0, "srpt": 2.3528}
 
@@ -33,13 +38,20 @@ def check_mlfq(mean_turnaround: float, mean_response: float) -> None:
     check(mean_response, load * squared / (2 * (1 - load * service)), "the MLFQ's mean response")
 
 
-def streamed(policy: str) -> float:
-    result = product("generate", "--jobs", JOBS, "--load", 0.8, "--replay", policy, "--json")
+def streamed(policy: str, program: Path = PRODUCT) -> float:
+    result = run(program, "generate", "--jobs", JOBS, "--load", 0.8, "--replay", policy, "--json")
     figures = result.json()["policies"][0]
     if policy == MLFQ:
         check_mlfq(figures["mean_turnaround_s"], figures["mean_response_s"])
     else:
         check(figures["mean_turnaround_s"], MEAN_TURNAROUND[policy], policy)
+    return result.seconds / JOBS
+
+
+def on_many_cpus(policy: str) -> float:
+    result = product("generate", "--jobs", JOBS, "--load", 0.8, "--cpus", MANY_CPUS, "--replay", policy, "--json")
+    # With so many CPUs, no job waits.
+    check(result.json()["policies"][0]["mean_turnaround_s"], 1.0, f"{policy} on {MANY_CPUS} CPUs")
     return result.seconds / JOBS
 
 
@@ -67,6 +79,7 @@ def speed(scratch: Path) -> Figures:
             "queueing_sim_srpt": partial(queueing_sim, "srpt"),
             "mlfq": partial(streamed, MLFQ),
             "simpy_mlfq": on_simpy,
+            **{f"{name}_on_many_cpus": partial(on_many_cpus, policy) for name, policy in POLICIES.items()},
             "mlfq_from_a_file": lambda: product("replay", trace, "--policy", MLFQ).seconds / stored,
         },
     )
@@ -74,13 +87,54 @@ def speed(scratch: Path) -> Figures:
         "fcfs_vs_queueing_sim": cost["queueing_sim_fcfs"] / cost["fcfs"],
         "srpt_vs_queueing_sim": cost["queueing_sim_srpt"] / cost["srpt"],
         "mlfq_vs_simpy": cost["simpy_mlfq"] / cost["mlfq"],
+        **{f"{name}_on_many_cpus_vs_one": cost[name] / cost[f"{name}_on_many_cpus"] for name in POLICIES},
     }
     return {"ratios": ratios, "jobs_per_s": {name: 1 / seconds for name, seconds in cost.items()}}
+
+
+def release(scratch: Path) -> Figures:
+    source = run("git", "-C", ROOT, "archive", RELEASE).output
+    subprocess.run(["tar", "-x"], input=source, cwd=scratch, check=True)
+    build: list[Word] = ["cargo", "build", "--release", "--manifest-path", scratch / "Cargo.toml"]
+    run(*build, "--target-dir", TARGET / "released")
+    ratios = {}
+    for name, policy in POLICIES.items():
+        then = partial(streamed, policy, TARGET / "released/release/turnaround")
+        cost = best_of(15, {"then": then, "now": partial(streamed, policy)})
+        ratios[f"{name}_vs_{RELEASE}"] = cost["then"] / cost["now"]
+    return {"ratios": ratios}
+
+
+def overload(scratch: Path) -> Figures:
+    def slower(few: list[Word], many: list[Word]) -> float:
+        cost = best_of(3, {"few": lambda: product(*few).seconds, "many": lambda: product(*many).seconds})
+        return cost["many"] / cost["few"]
+
+    few, many, growth = scratch / "few.csv", scratch / "many.csv", {}
+    for name in ("KTH", "CTC", "HPC2N"):
+        product("convert", log(name), "-o", many)
+        jobs = read_rows(many)[:50_000]
+
+        def write(jobs: list[dict[str, str]]) -> None:
+            write_rows(few, jobs[: len(jobs) // 10])
+            write_rows(many, jobs)
+
+        write(jobs)
+        growth[f"tune on {name}"] = slower(["tune", few, "--load", 1.5], ["tune", many, "--load", 1.5])
+        write([{**job, "arrival_ms": "0"} for job in jobs])
+        for predictor in ("best", "histogram"):
+            flags = ["--policy", "neural-easy", "--predictor", predictor]
+            growth[f"neural-easy on {name}, {predictor}"] = slower(["batch", few, *flags], ["batch", many, *flags])
+    product("generate", "--jobs", 2000, "-o", few)
+    compare: list[Word] = ["compare", few, "--load", 0.8]
+    on_many = slower(compare, [*compare, "--cpus", MANY_CPUS])
+    return {"time_for_ten_times_the_jobs": growth, "time_for_many_cpus": {"compare on 2,000 jobs": on_many}}
 
 
 def growth(scratch: Path) -> Figures:
     model, table = scratch / "growth.safetensors", scratch / "growth.toml"
     policies = ["fcfs", "rr", "las", "mlfq", "mlfq:boost=100ms", "gittins", "sprpt", "neural-mlfq", "sjf", "srpt"]
+    policies += ["hrrn", "lottery", "stride", "cfs:latency=1s,min_granularity=200ms", "eevdf:slice=200ms"]
     policies += ["neural-mlfq:max_wait=20s", f"mlfq:table={table}"]
     ratios = {}
     for load in (0.8, 1.5):

@@ -7,6 +7,7 @@ from pathlib import Path
 import clusters
 import forecasts
 import learning
+import linux
 import maste
 import own_slurm
 import peer_forecasts
@@ -21,6 +22,7 @@ SECTIONS = [
     learning.guard,
     learning.ablation,
     learning.grid,
+    linux.linux,
     maste.paper,
     clusters.batch,
     clusters.batch_at_load,

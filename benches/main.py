@@ -17,7 +17,9 @@ from timing import Figures
 
 SECTIONS = {
     "speed": emulator.speed,
+    "release": emulator.release,
     "growth": emulator.growth,
+    "overload": emulator.overload,
     "learning": forecaster.learning,
     "reading": reading.reading,
     "live": live.live,

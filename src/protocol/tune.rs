@@ -32,22 +32,24 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn offer(&mut self, table: Table) -> Result<()> {
+    /// Says whether the table is hopeless: far behind the best, or over the budget.
+    fn offer(&mut self, table: Table) -> Result<bool> {
         if !self.tried.insert(table.clone()) {
-            return Ok(());
+            return Ok(false);
         }
         match self.workload.replay(|jobs| engine::replay(Mlfq::new(table.clone()), jobs, self.machine, Keep::Totals)) {
             // The margin keeps the simpler table, which came first, when the gain is noise.
             Ok(outcome) if outcome.mean_turnaround() < self.least * 0.9995 => {
                 (self.best, self.least) = (table, outcome.mean_turnaround());
-                Ok(())
+                Ok(false)
             }
-            Ok(_) | Err(Error::Refused(_)) => Ok(()),
+            Ok(outcome) => Ok(outcome.mean_turnaround() > self.least * 1.05),
+            Err(Error::Refused(_)) => Ok(true),
             Err(other) => Err(other),
         }
     }
 
-    fn vary(&mut self, change: impl FnOnce(&mut Table)) -> Result<()> {
+    fn vary(&mut self, change: impl FnOnce(&mut Table)) -> Result<bool> {
         let mut table = self.best.clone();
         change(&mut table);
         self.offer(table)
@@ -96,7 +98,10 @@ pub fn tune(training: &Workload, machine: Machine) -> Result<Tuned> {
         search.vary(|table| (table.io_stay, table.io_bump) = (io_stay, io_bump))?;
     }
     for mean_runs in [4096.0, 1024.0, 256.0, 64.0, 16.0, 4.0] {
-        search.vary(|table| table.boost = Some(rounded(mean_runs * mean_run(jobs))))?;
+        // Each boost sends the whole queue down the levels again, so in an overload the shorter periods cost dearly.
+        if search.vary(|table| table.boost = Some(rounded(mean_runs * mean_run(jobs))))? {
+            break;
+        }
     }
     Ok(Tuned { table: search.best, mean_turnaround: search.least, tables_tried: search.tried.len() })
 }

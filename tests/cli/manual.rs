@@ -15,7 +15,7 @@ fn every_command_has_an_example_a_man_page_and_completions() {
             .filter(|name| !["", "help"].contains(name)),
     );
     assert_eq!(commands[0], "compare");
-    let commands = [commands, vec!["slurm export", "slurm advise", "slurm eta"]].concat();
+    let commands = [commands, vec!["slurm export", "slurm advise", "slurm eta", "ostep scheduler", "ostep lottery"]].concat();
     scratch.ok("man -o pages");
     let pages = fs::read_dir(scratch.path("pages")).unwrap().count();
     assert_eq!(commands.len(), pages - 1, "a command is in no group of --help");
@@ -74,6 +74,7 @@ fn the_commands_in_the_docs_work() {
             ("pro-log.csv", "data/pro-log.csv"),
             ("jobs.csv", "tests/fixtures/pro-log-1.csv"),
             ("cluster.swf.gz", "../shared/logs/KTH-SP2-1996-2.1-cln.swf.gz"),
+            ("events.txt", "../shared/samples/android-surfaceflinger.txt"),
             ("requests.csv", "../shared/samples/alibaba-genai-requests.csv"),
         ] {
             scratch.write(name, fs::read(root.join(source)).unwrap());

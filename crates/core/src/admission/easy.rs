@@ -3,7 +3,7 @@
 use super::availability::Availability;
 use super::estimates::{Estimates, Guess};
 use super::interface::{Admission, Reservation, ResourceRequest, Trigger};
-use super::wait_queue::{WaitQueue, Waiting};
+use super::wait_queue::{Length, WaitQueue, Waiting};
 use crate::error::Result;
 use crate::job::put_beyond;
 use crate::options::Options;
@@ -99,7 +99,8 @@ impl<E: Estimates> Easy<E> {
     }
 
     pub(super) fn enter(&mut self, job: &ResourceRequest, guess: Guess) {
-        let waiting = Waiting { key: job.submitted, id: job.id, need: job.need, estimate: guess.least_gap };
+        let waiting =
+            Waiting { key: job.submitted, id: job.id, need: job.need, lengths: [guess.least_gap, guess.estimate] };
         put_beyond(&mut self.jobs, job.id, Known { submitted: job.submitted, requested: job.estimate, guess });
         self.by_arrival.insert(waiting);
         if self.ranks() {
@@ -149,7 +150,8 @@ impl<E: Estimates> Easy<E> {
         let mut place = None;
         loop {
             let free = availability.free().amount;
-            let Some(job) = self.by_rank.after(place, |amount, gap| amount <= free && gap <= most).next() else {
+            let Some(job) = self.by_rank.after(place, Length::Bold, |amount, gap| amount <= free && gap <= most).next()
+            else {
                 return;
             };
             place = Some(job.place());
@@ -231,14 +233,15 @@ impl<E: Estimates> Easy<E> {
         availability: &Availability,
     ) -> Option<Waiting> {
         let free = availability.free().amount;
-        queue.after(place, |amount, gap| amount <= free && reservation.allows(amount, gap)).find(|job| {
+        let length = if matches!(caution, Caution::Estimate) { Length::Careful } else { Length::Bold };
+        queue.after(place, length, |amount, gap| amount <= free && reservation.allows(amount, gap)).find(|job| {
             reservation.allows(job.need.amount, self.length(job, caution)) && self.room_for(job, availability) <= free
         })
     }
 
     fn length(&self, job: &Waiting, caution: Caution) -> Nanos {
         match caution {
-            Caution::LeastGap => job.estimate,
+            Caution::LeastGap => self.jobs[job.id].guess.least_gap,
             Caution::Estimate => self.jobs[job.id].guess.estimate,
             Caution::Request => self.jobs[job.id].requested,
         }

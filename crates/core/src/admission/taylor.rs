@@ -4,7 +4,7 @@ use super::availability::{Availability, Need};
 use super::interface::{Admission, Reservation, ResourceRequest, Trigger};
 use super::knapsack::knapsack;
 use super::learning::{Adaptation, Weights};
-use super::wait_queue::{WaitQueue, Waiting};
+use super::wait_queue::{Length, WaitQueue, Waiting};
 use crate::job::Arrival;
 use crate::options::one_of;
 use crate::time::{NEVER, Nanos};
@@ -78,7 +78,7 @@ impl Taylor {
     fn value(&self, job: &Waiting) -> f64 {
         let [w1, w2, w3] = self.adaptation.state.weights;
         let c = (job.need.amount as f64 / self.scale.most_amount as f64).min(1.0);
-        let r = (job.estimate as f64 / self.scale.most_estimate as f64).min(1.0);
+        let r = (job.estimate() as f64 / self.scale.most_estimate as f64).min(1.0);
         let printed = w1 * c * r - w2 * r - w3 * c;
         TIE_BREAK + if self.valuation == Valuation::Printed { printed } else { (printed + w2 + w3).max(0.0) }
     }
@@ -102,7 +102,7 @@ impl Taylor {
         let (free, promised) = (availability.free(), *reservation);
         let fitting = self
             .waiting
-            .after(None, |amount, estimate| amount <= free.amount && promised.allows(amount, estimate))
+            .after(None, Length::Careful, |amount, estimate| amount <= free.amount && promised.allows(amount, estimate))
             .filter(|job| job.need.fits(free) && self.value(job) > 0.0);
         let mut jobs: Vec<Waiting> = fitting.take(self.window + 1).collect();
         let cut = jobs.len() > self.window;
@@ -112,13 +112,13 @@ impl Taylor {
         let mut is_held_back = false;
         for job in chosen.iter().map(|&index| jobs[index]) {
             // Each keeps the reservation by itself, but together they may not.
-            if !reservation.allows(job.need.amount, job.estimate) {
+            if !reservation.allows(job.need.amount, job.estimate()) {
                 is_held_back = true;
                 continue;
             }
-            reservation.admit(job.need.amount, job.estimate);
+            reservation.admit(job.need.amount, job.estimate());
             self.waiting.remove(job.place());
-            availability.start(job.id, job.need, job.estimate);
+            availability.start(job.id, job.need, job.estimate());
         }
         self.bounded += usize::from(cut || !whole);
         (cut || !whole || is_held_back) && !chosen.is_empty()
@@ -133,7 +133,7 @@ impl Admission for Taylor {
             self.next_adaptation = Some(job.submitted.saturating_add(self.scale.period));
             self.history.push((job.submitted, self.adaptation.state.weights));
         }
-        self.waiting.insert(Waiting { key: 0, id: job.id, need: job.need, estimate: job.estimate });
+        self.waiting.insert(Waiting { key: 0, id: job.id, need: job.need, lengths: [job.estimate; 2] });
     }
 
     fn finish(&mut self, job: &ResourceRequest, started: Nanos, now: Nanos) {

@@ -1,7 +1,7 @@
 //! Waiting jobs in order. They are kept in blocks, so that a search skips those in which no job can be wanted.
 
 use super::availability::Need;
-use crate::time::{NEVER, Nanos};
+use crate::time::Nanos;
 
 const MOST_IN_BLOCK: usize = 128;
 
@@ -11,13 +11,48 @@ pub struct Waiting {
     pub key: u64,
     pub id: usize,
     pub need: Need,
-    /// What it may be backfilled on.
-    pub estimate: Nanos,
+    /// What it may be backfilled on, for each [`Length`].
+    pub lengths: [Nanos; 2],
 }
+
+#[derive(Clone, Copy)]
+pub enum Length {
+    Bold,
+    Careful,
+}
+
+const LENGTHS: [Length; 2] = [Length::Bold, Length::Careful];
 
 impl Waiting {
     pub fn place(&self) -> (u64, usize) {
         (self.key, self.id)
+    }
+
+    pub fn estimate(&self) -> Nanos {
+        self.lengths[Length::Careful as usize]
+    }
+
+    fn size(&self, length: Length) -> (u64, Nanos) {
+        (self.need.amount, self.lengths[length as usize])
+    }
+}
+
+/// The amounts and lengths that no other job undercuts in both. If any job is wanted, one of these is.
+#[derive(Clone, Default)]
+struct Smallest(Vec<(u64, Nanos)>);
+
+impl Smallest {
+    fn add(&mut self, new: (u64, Nanos)) {
+        if !self.0.iter().any(|old| old.0 <= new.0 && old.1 <= new.1) {
+            self.0.retain(|old| old.0 < new.0 || old.1 < new.1);
+            self.0.push(new);
+        }
+    }
+
+    fn of(jobs: &[Waiting], length: Length) -> Self {
+        let mut smallest = Self::default();
+        jobs.iter().for_each(|job| smallest.add(job.size(length)));
+        smallest
     }
 }
 
@@ -25,15 +60,13 @@ impl Waiting {
 #[derive(Clone)]
 struct Block {
     jobs: Vec<Waiting>,
-    least_amount: u64,
-    least_estimate: Nanos,
+    /// For each [`Length`].
+    smallest: [Smallest; 2],
 }
 
 impl Block {
     fn new(jobs: Vec<Waiting>) -> Self {
-        let least =
-            jobs.iter().fold((u64::MAX, NEVER), |least, job| (least.0.min(job.need.amount), least.1.min(job.estimate)));
-        Self { jobs, least_amount: least.0, least_estimate: least.1 }
+        Self { smallest: LENGTHS.map(|length| Smallest::of(&jobs, length)), jobs }
     }
 
     fn last(&self) -> (u64, usize) {
@@ -54,8 +87,7 @@ impl WaitQueue {
         let index = self.0.partition_point(|block| block.last() < job.place()).min(last);
         let block = &mut self.0[index];
         block.jobs.insert(block.jobs.partition_point(|other| other.place() < job.place()), job);
-        (block.least_amount, block.least_estimate) =
-            (block.least_amount.min(job.need.amount), block.least_estimate.min(job.estimate));
+        LENGTHS.into_iter().for_each(|length| block.smallest[length as usize].add(job.size(length)));
         if block.jobs.len() > MOST_IN_BLOCK {
             let halves = [
                 Block::new(block.jobs[..MOST_IN_BLOCK / 2].to_vec()),
@@ -68,25 +100,32 @@ impl WaitQueue {
     /// The job must be in the queue.
     pub fn remove(&mut self, place: (u64, usize)) {
         let index = self.0.partition_point(|block| block.last() < place);
-        let mut jobs = std::mem::take(&mut self.0[index].jobs);
-        jobs.remove(jobs.partition_point(|other| other.place() < place));
-        match jobs.is_empty() {
-            true => drop(self.0.remove(index)),
-            false => self.0[index] = Block::new(jobs),
+        let Block { jobs, smallest } = &mut self.0[index];
+        let gone = jobs.remove(jobs.partition_point(|other| other.place() < place));
+        if jobs.is_empty() {
+            return drop(self.0.remove(index));
+        }
+        for (smallest, length) in smallest.iter_mut().zip(LENGTHS) {
+            if smallest.0.contains(&gone.size(length)) && jobs.iter().all(|job| job.size(length) != gone.size(length)) {
+                *smallest = Smallest::of(jobs, length);
+            }
         }
     }
 
-    /// In order, the jobs after `place` whose amount and estimate are `wanted`. Less of either must be wanted too.
+    /// In order, the jobs after `place` whose amount and length are `wanted`. Less of either must be wanted too.
     pub fn after(
         &self,
         place: Option<(u64, usize)>,
+        length: Length,
         wanted: impl Fn(u64, Nanos) -> bool + Copy,
     ) -> impl Iterator<Item = Waiting> {
+        let is_wanted = move |(amount, length): (u64, Nanos)| wanted(amount, length);
         let blocks = &self.0[self.0.partition_point(|block| Some(block.last()) <= place)..];
-        let blocks = blocks.iter().filter(move |block| wanted(block.least_amount, block.least_estimate));
+        let blocks =
+            blocks.iter().filter(move |block| block.smallest[length as usize].0.iter().copied().any(is_wanted));
         blocks
             .flat_map(|block| &block.jobs)
-            .filter(move |job| wanted(job.need.amount, job.estimate) && Some(job.place()) > place)
+            .filter(move |job| is_wanted(job.size(length)) && Some(job.place()) > place)
             .copied()
     }
 }

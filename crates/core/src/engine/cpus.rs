@@ -6,7 +6,6 @@ use crate::job::Slot;
 use crate::time::{NEVER, Nanos};
 
 pub const NOBODY: usize = usize::MAX;
-const CPU_BITS: u32 = MOST_CPUS.ilog2();
 
 #[derive(Clone, Copy)]
 pub struct Cpu {
@@ -17,11 +16,14 @@ pub struct Cpu {
     /// When work begins, after any switch.
     pub from: Nanos,
     pub until: Nanos,
+    /// Whether the job's burst ends then, and not only its quantum.
+    pub ends_burst: bool,
     pub pick_number: u64,
 }
 
 impl Cpu {
-    pub const FRESH: Self = Self { slot: NOBODY, job: NOBODY, from: 0, until: NEVER, pick_number: 0 };
+    pub const FRESH: Self =
+        Self { slot: NOBODY, job: NOBODY, from: 0, until: NEVER, ends_burst: false, pick_number: 0 };
 }
 
 /// CPUs by number, with a bit for each and one for each word of those.
@@ -61,14 +63,15 @@ impl CpuSet {
     }
 }
 
+/// A single CPU needs none of the indexes, so they are not kept up for it.
 pub struct Cpus {
     all: Vec<Cpu>,
     free: CpuSet,
     free_count: usize,
-    /// When each slice ends, and then its CPU.
-    ends: Tournament,
+    /// When each slice ends.
+    ends: Tournament<Nanos>,
     /// The greatest standing is the least key. It is brought up to date only when it is asked.
-    standings: Tournament,
+    standings: Tournament<u128>,
     stale_standings: CpuSet,
 }
 
@@ -76,7 +79,7 @@ impl Cpus {
     pub fn new(count: usize) -> Self {
         let mut free = CpuSet::EMPTY;
         (0..count).for_each(|cpu| free.insert(cpu));
-        let [ends, standings] = [count; 2].map(Tournament::new);
+        let (ends, standings) = (Tournament::new(count, NEVER), Tournament::new(count, u128::MAX));
         Self { all: vec![Cpu::FRESH; count], free, free_count: count, ends, standings, stale_standings: CpuSet::EMPTY }
     }
 
@@ -103,26 +106,29 @@ impl Cpus {
     /// The next end of a slice, and the lowest CPU that has it.
     #[inline(always)]
     pub fn next_end(&self) -> (Nanos, usize) {
-        let least = self.ends.least();
-        ((least >> 64) as Nanos, least as usize)
+        if let [only] = &self.all[..] { (only.until, 0) } else { self.ends.least() }
     }
 
     #[inline(always)]
     pub fn occupy(&mut self, cpu: usize, state: Cpu) {
         self.all[cpu] = state;
-        self.free.remove(cpu);
         self.free_count -= 1;
-        self.stale_standings.insert(cpu);
-        self.ends.set(cpu, u128::from(state.until) << 64 | cpu as u128);
+        if self.all.len() > 1 {
+            self.free.remove(cpu);
+            self.stale_standings.insert(cpu);
+            self.ends.set(cpu, state.until);
+        }
     }
 
     #[inline(always)]
     pub fn vacate(&mut self, cpu: usize) {
-        self.all[cpu].slot = NOBODY;
-        self.free.insert(cpu);
+        (self.all[cpu].slot, self.all[cpu].until) = (NOBODY, NEVER);
         self.free_count += 1;
-        self.stale_standings.insert(cpu);
-        self.ends.set(cpu, Tournament::ABSENT);
+        if self.all.len() > 1 {
+            self.free.insert(cpu);
+            self.stale_standings.insert(cpu);
+            self.ends.set(cpu, NEVER);
+        }
     }
 
     /// It stops at the last one, and CPUs fill from the lowest, so it is quick while few are busy.
@@ -136,18 +142,16 @@ impl Cpus {
         for cpu in stale.iter() {
             let state = &self.all[cpu];
             if state.slot == NOBODY {
-                self.standings.set(cpu, Tournament::ABSENT);
+                self.standings.set(cpu, u128::MAX);
                 continue;
             }
             let (first, second) = standing(&Cpu { from: state.from.min(now), ..*state });
-            self.standings.set(cpu, u128::from(!first) << 64 | u128::from(!(second + 1) << CPU_BITS) | cpu as u128);
+            self.standings.set(cpu, u128::from(!first) << 64 | u128::from(!(second + 1)));
             if state.from > now {
                 // Time passes in a switch, and no work is done.
                 self.stale_standings.insert(cpu);
             }
         }
-        Some(self.standings.least())
-            .filter(|&least| least != Tournament::ABSENT)
-            .map(|least| least as usize % MOST_CPUS)
+        (self.busy_count() > 0).then(|| self.standings.least().1)
     }
 }

@@ -1,15 +1,15 @@
-//! The event loop.
+//! The event loop for any jobs on any machine.
 
 use super::cpus::{Cpu, Cpus, NOBODY};
 use super::job::Job;
 use super::jobs::Jobs;
 use super::ledger::{Ledger, Sequel};
-use super::machine::{Machine, Ties, over_budget};
+use super::machine::{Machine, Ties, out_of_time, over_budget};
 use super::observer::{Event, Observer};
-use super::outcome::{Keep, Outcome};
+use super::outcome::Outcome;
 use super::sleepers::Sleepers;
 use super::source::{Arrivals, Source};
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::forecast::Horizon;
 use crate::job::Slot;
 use crate::oracle::JobView;
@@ -19,10 +19,8 @@ use crate::time::{NEVER, Nanos};
 /// See [`Preemption::LastOfMany`].
 const FEW_RUNNING: usize = 8;
 
-/// A `SINGLE` CPU is `only`, and needs none of the bookkeeping of `cpus`.
-pub struct Emulator<'a, P, O: ?Sized, const SINGLE: bool> {
+pub struct Emulator<'a, P, O: ?Sized> {
     policy: P,
-    only: Cpu,
     cpus: Cpus,
     machine: Machine,
     observer: &'a mut O,
@@ -39,15 +37,14 @@ pub struct Emulator<'a, P, O: ?Sized, const SINGLE: bool> {
     picked: Vec<Turn>,
 }
 
-impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emulator<'a, P, O, SINGLE> {
-    pub fn new(policy: P, jobs: Jobs<'a>, machine: Machine, keep: Keep, observer: &'a mut O) -> Self {
+impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
+    pub fn new(policy: P, jobs: Jobs<'a>, machine: Machine, outcome: Outcome, observer: &'a mut O) -> Self {
         Self {
             policy,
-            only: Cpu::FRESH,
             cpus: Cpus::new(machine.cpus),
             machine,
             observer,
-            ledger: Ledger::new(jobs, machine, keep),
+            ledger: Ledger::new(jobs, outcome),
             sleepers: Sleepers::new(machine.io_devices),
             picks: 0,
             unclaimed: 0,
@@ -63,50 +60,66 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
         let first_arrival = arrivals.next_time;
         let mut events_left = self.machine.event_budget;
         loop {
-            let (slice_end, cpu) = self.next_end();
+            let ((slice_end, cpu), arrival) = (self.cpus.next_end(), arrivals.next_time);
             let other = self.sleepers.next_wake.min(self.timer());
-            if slice_end.min(arrivals.next_time).min(other) == NEVER {
+            let now = slice_end.min(arrival).min(other);
+            // Nearly every instant has one event, and is spared the tests for the others.
+            if now == NEVER {
                 break;
-            }
-            if events_left == 0 {
+            } else if events_left == 0 {
                 return Err(over_budget("more events", self.machine));
-            }
-            events_left -= 1;
-            // Nearly every instant has one event, and the first two cases spare it the tests for the others.
-            if slice_end < arrivals.next_time.min(other) && !self.ledger.live[self.cpu(cpu).slot].sleeps {
-                let (now, (slot, used)) = (slice_end, self.vacate(cpu, slice_end));
-                if SINGLE || self.next_end().0 > now {
-                    self.end_slice::<false>(cpu, slot, used, now);
-                    self.dispatch(now);
-                } else {
-                    self.end_slice::<true>(cpu, slot, used, now);
-                    self.any_instant(&mut arrivals, now);
-                }
-            } else if arrivals.next_time < slice_end.min(other) {
-                let now = arrivals.next_time;
+            } else if slice_end < arrival.min(other) {
+                self.only_slice_ends(cpu, &mut arrivals, now);
+            } else if slice_end > now && self.timer() > now {
                 self.unclaimed = self.cpus.free_count();
                 self.admit_all(&mut arrivals, now);
+                if other == now {
+                    self.wake_all(now);
+                }
                 self.dispatch(now);
             } else {
-                let now = slice_end.min(arrivals.next_time).min(other);
                 self.any_instant(&mut arrivals, now);
             }
+            events_left -= 1;
         }
         if !self.ledger.is_empty() || arrivals.has_more() {
-            fail!("the schedule runs past 584 years, the limit of the clock");
+            return Err(out_of_time());
         }
         let outcome = self.ledger.outcome;
         Ok(Outcome { makespan: outcome.makespan.saturating_sub(first_arrival), ..outcome })
     }
 
+    #[inline(always)]
+    fn only_slice_ends(&mut self, cpu: usize, arrivals: &mut Arrivals, now: Nanos) {
+        let Cpu { slot, from, ends_burst, .. } = *self.cpus.get(cpu);
+        self.free(cpu);
+        if self.cpus.next_end().0 == now {
+            self.end_slice(cpu, slot, from, now);
+            return self.any_instant(arrivals, now);
+        }
+        if ends_burst && !self.ledger.live[slot].sleeps {
+            self.finish(cpu, slot, from, now);
+        } else if ends_burst {
+            let used = self.ledger.charge(slot, from, now);
+            self.end_burst(cpu, slot, used, now);
+            if self.sleepers.next_wake == now {
+                return self.any_instant(arrivals, now);
+            }
+        } else {
+            let used = self.ledger.charge(slot, from, now);
+            self.stop(cpu, slot, Stop::Expired, used, now);
+        }
+        self.dispatch(now);
+    }
+
     #[inline(never)]
     fn any_instant(&mut self, arrivals: &mut Arrivals, now: Nanos) {
         let timer = self.timer();
-        while let (end, cpu) = self.next_end()
+        while let (end, cpu) = self.cpus.next_end()
             && end == now
         {
-            let (slot, used) = self.vacate(cpu, now);
-            self.end_slice::<true>(cpu, slot, used, now);
+            let (slot, from) = self.free(cpu);
+            self.end_slice(cpu, slot, from, now);
         }
         // Asked again, because the last job may just have finished.
         let timer_fires = timer == now && !self.ledger.is_empty();
@@ -137,16 +150,6 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
             self.hand_all_back(now);
             self.policy.on_timer(now);
         }
-    }
-
-    #[inline(always)]
-    fn cpu(&self, cpu: usize) -> &Cpu {
-        if SINGLE { &self.only } else { self.cpus.get(cpu) }
-    }
-
-    #[inline(always)]
-    fn next_end(&self) -> (Nanos, usize) {
-        if SINGLE { (self.only.until, 0) } else { self.cpus.next_end() }
     }
 
     #[inline(always)]
@@ -181,13 +184,18 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
         }
         for index in 0..self.waking.len() {
             let slot = self.waking[index];
-            let (job, number) = (self.ledger.job(slot), self.ledger.live[slot].number as usize);
-            let is_new = self.ledger.is_new(slot);
+            let (is_new, number) = (self.ledger.is_new(slot), self.ledger.live[slot].number as usize);
             self.observer.see(now, if is_new { Event::Arrived { job: number } } else { Event::Woke { job: number } });
-            match self.policy.horizon() {
-                Horizon::Burst if job.lists_bursts() => self.show(slot, &job, now),
-                Horizon::Burst | Horizon::Job if is_new => self.show(slot, &job, now),
-                _ => self.policy.wake(slot, now),
+            let seems_new = match self.policy.horizon() {
+                Horizon::Burst => is_new || self.ledger.job(slot).lists_bursts(),
+                Horizon::Job => is_new,
+                Horizon::Task => false,
+            };
+            if seems_new {
+                let job = *self.ledger.job(slot);
+                self.show(slot, &job, now);
+            } else {
+                self.policy.wake(slot, now);
             }
         }
         self.waking.clear();
@@ -198,7 +206,8 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
     fn make_way(&mut self, now: Nanos) {
         match self.policy.preemption() {
             Preemption::Never => {}
-            _ if SINGLE => self.hand_all_back(now),
+            _ if self.cpus.busy_count() == 0 => {}
+            _ if self.machine.cpus == 1 => self.preempt(0, now),
             Preemption::All => self.hand_all_back(now),
             Preemption::LastOfMany if self.cpus.busy_count() <= FEW_RUNNING => self.hand_all_back(now),
             _ if self.unclaimed > 0 => self.unclaimed -= 1,
@@ -214,17 +223,8 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
     }
 
     /// The last goes first, so that a policy which puts each at the head of a queue restores their order.
-    #[inline(always)]
-    fn hand_all_back(&mut self, now: Nanos) {
-        if !SINGLE {
-            self.hand_several_back(now);
-        } else if self.only.slot != NOBODY {
-            self.preempt(0, now);
-        }
-    }
-
     #[inline(never)]
-    fn hand_several_back(&mut self, now: Nanos) {
+    fn hand_all_back(&mut self, now: Nanos) {
         self.running.extend(self.cpus.busy());
         self.running.sort_unstable_by_key(|&cpu| {
             let Cpu { slot, from, pick_number, .. } = *self.cpus.get(cpu);
@@ -240,24 +240,17 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
 
     #[inline(always)]
     fn preempt(&mut self, cpu: usize, now: Nanos) {
-        let (slot, used) = self.vacate(cpu, now);
+        let (slot, from) = self.free(cpu);
+        let used = self.ledger.charge(slot, from, now);
         self.stop(cpu, slot, Stop::Preempted, used, now);
     }
 
-    /// Frees a CPU, and returns the job that it ran and the work done.
+    /// Returns the job that it ran, and since when.
     #[inline(always)]
-    fn vacate(&mut self, cpu: usize, now: Nanos) -> (Slot, Nanos) {
-        let Cpu { slot, from, .. } = *self.cpu(cpu);
-        if SINGLE {
-            (self.only.slot, self.only.until) = (NOBODY, NEVER);
-        } else {
-            self.cpus.vacate(cpu);
-        }
-        let used = now.saturating_sub(from);
-        let job = &mut self.ledger.live[slot];
-        job.burst_left -= used;
-        job.first_work = job.first_work.min(if used > 0 { from } else { NEVER });
-        (slot, used)
+    fn free(&mut self, cpu: usize) -> (Slot, Nanos) {
+        let Cpu { slot, from, .. } = *self.cpus.get(cpu);
+        self.cpus.vacate(cpu);
+        (slot, from)
     }
 
     #[inline(always)]
@@ -274,30 +267,29 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
         }
     }
 
-    /// `ANY` instant may have other events, and a job that sleeps.
-    #[inline(always)]
-    fn end_slice<const ANY: bool>(&mut self, cpu: usize, slot: Slot, used: Nanos, now: Nanos) {
+    /// At an instant that may have other events.
+    fn end_slice(&mut self, cpu: usize, slot: Slot, from: Nanos, now: Nanos) {
+        let used = self.ledger.charge(slot, from, now);
         let job = &self.ledger.live[slot];
         match job.burst_left {
-            1.. if ANY => self.expired.push((cpu, slot, used)),
-            1.. => self.stop(cpu, slot, Stop::Expired, used, now),
-            0 if ANY && job.sleeps => self.end_burst(cpu, slot, used, now),
-            0 => self.finish(cpu, slot, used, now),
+            1.. => self.expired.push((cpu, slot, used)),
+            0 if job.sleeps => self.end_burst(cpu, slot, used, now),
+            0 => self.finish(cpu, slot, from, now),
         }
     }
 
     #[inline(always)]
-    fn finish(&mut self, cpu: usize, slot: Slot, used: Nanos, now: Nanos) {
-        self.ledger.record(slot, now);
+    fn finish(&mut self, cpu: usize, slot: Slot, from: Nanos, now: Nanos) {
+        self.ledger.record(slot, from, now);
+        self.stop(cpu, slot, Stop::Finished, now - from, now);
         self.ledger.release(slot);
-        self.stop(cpu, slot, Stop::Finished, used, now);
     }
 
     fn end_burst(&mut self, cpu: usize, slot: Slot, used: Nanos, now: Nanos) {
         let horizon = self.policy.horizon();
         let sequel = self.ledger.sequel(slot);
         let seems_finished = match sequel {
-            Sequel::End => return self.finish(cpu, slot, used, now),
+            Sequel::End => return self.finish(cpu, slot, now - used, now),
             Sequel::Periodic(io) | Sequel::Listed(io) => {
                 self.report(cpu, slot, Stop::Blocked, used, now);
                 self.ledger.add_blocked(slot, self.sleepers.block(slot, io, now));
@@ -305,7 +297,7 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
             }
             Sequel::Job(next, sleep) => {
                 self.report(cpu, slot, Stop::Finished, used, now);
-                self.ledger.record(slot, now);
+                self.ledger.record(slot, now - used, now);
                 self.ledger.follow(slot, next, now + self.sleepers.block(slot, sleep, now));
                 horizon <= Horizon::Job
             }
@@ -329,11 +321,11 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
     /// A picked job goes back to a free CPU that last held it; the others take the lowest free CPUs, in order.
     #[inline(always)]
     fn dispatch(&mut self, now: Nanos) {
-        if SINGLE {
-            if self.only.slot == NOBODY
+        if self.machine.cpus == 1 {
+            if self.cpus.free_count() == 1
                 && let Some(turn) = self.pick(now)
             {
-                self.only = self.start(self.only, turn, now);
+                self.seat(0, turn, 0, now);
             }
             return;
         }
@@ -386,6 +378,13 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized, const SINGLE: bool> Emu
         let from = if switches { now.saturating_add(self.machine.switch_cost) } else { now.max(cpu.from) };
         let until = from.saturating_add(turn.slice.min(job.burst_left));
         self.ledger.outcome.switches += u64::from(switches);
-        Cpu { slot: turn.slot, job: job.identity as usize, from, until, ..cpu }
+        Cpu {
+            slot: turn.slot,
+            job: job.identity as usize,
+            from,
+            until,
+            ends_burst: turn.slice >= job.burst_left,
+            ..cpu
+        }
     }
 }

@@ -2,8 +2,7 @@
 
 use super::job::Job;
 use super::jobs::Jobs;
-use super::machine::Machine;
-use super::outcome::{Keep, Outcome};
+use super::outcome::Outcome;
 use crate::job::{Slot, put};
 use crate::time::{NEVER, Nanos};
 
@@ -11,7 +10,7 @@ use crate::time::{NEVER, Nanos};
 pub struct Live {
     /// CPU time until it blocks or finishes.
     pub burst_left: Nanos,
-    pub first_work: Nanos,
+    first_work: Nanos,
     arrival: Nanos,
     run: Nanos,
     /// Its place among the jobs of the replay.
@@ -55,16 +54,7 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(stored: Jobs<'a>, machine: Machine, keep: Keep) -> Self {
-        let room = |is_kept: bool| vec![NEVER; if is_kept { stored.all.len() } else { 0 }];
-        let keeps_all = keep >= Keep::Responses;
-        let outcome = Outcome {
-            turnarounds: room(keep >= Keep::Turnarounds),
-            responses: room(keeps_all),
-            arrivals: room(keeps_all && stored.tasks.is_some()),
-            services: room(keeps_all && machine.io_devices.is_some()),
-            ..Outcome::default()
-        };
+    pub fn new(stored: Jobs<'a>, outcome: Outcome) -> Self {
         Self { stored, live: Vec::new(), progress: Vec::new(), free_slots: Vec::new(), arrived: 0, outcome }
     }
 
@@ -109,16 +99,19 @@ impl<'a> Ledger<'a> {
         self.progress[slot] = Some(Progress { job, after_burst: job.run - burst, next_io, blocked: 0 });
     }
 
+    #[inline]
     fn progress(&mut self, slot: Slot) -> &mut Progress {
         self.progress[slot].as_mut().expect("the job sleeps")
     }
 
     /// Of a job that sleeps.
-    pub fn job(&mut self, slot: Slot) -> Job {
-        self.progress(slot).job
+    #[inline]
+    pub fn job(&mut self, slot: Slot) -> &Job {
+        &self.progress(slot).job
     }
 
     /// For a job that sleeps, and has ended a burst. If the job goes on, its next burst is made ready.
+    #[inline]
     pub fn sequel(&mut self, slot: Slot) -> Sequel {
         let (Jobs { lists, tasks, .. }, number) = (self.stored, self.live[slot].number);
         let progress = self.progress(slot);
@@ -136,6 +129,7 @@ impl<'a> Ledger<'a> {
         sequel
     }
 
+    #[inline]
     pub fn add_blocked(&mut self, slot: Slot, time: Nanos) {
         self.progress(slot).blocked += time;
         self.outcome.total_service += u128::from(time);
@@ -149,39 +143,36 @@ impl<'a> Ledger<'a> {
     }
 
     /// Whether a job of a task has yet to begin.
+    #[inline]
     pub fn is_new(&self, slot: Slot) -> bool {
         self.live[slot].first_work == NEVER
     }
 
+    /// Returns the work that a job has done since `from`, which is none while its switch lasts.
     #[inline(always)]
-    pub fn record(&mut self, slot: Slot, now: Nanos) {
-        let (job, outcome) = (&self.live[slot], &mut self.outcome);
-        let (turnaround, response) = (now - job.arrival, job.first_work - job.arrival);
-        outcome.jobs += 1;
-        outcome.total_turnaround += u128::from(turnaround);
-        outcome.total_response += u128::from(response);
-        outcome.total_service += u128::from(job.run);
-        outcome.total_slowdown += turnaround as f64 / job.run as f64;
-        outcome.makespan = now;
-        if let Some(kept) = outcome.turnarounds.get_mut(job.number as usize) {
-            *kept = turnaround;
-            if !outcome.responses.is_empty() {
-                self.record_details(slot);
-            }
+    pub fn charge(&mut self, slot: Slot, from: Nanos, now: Nanos) -> Nanos {
+        let (job, used) = (&mut self.live[slot], now.saturating_sub(from));
+        let first_work = job.first_work.min(if used > 0 { from } else { NEVER });
+        (job.burst_left, job.first_work) = (job.burst_left - used, first_work);
+        used
+    }
+
+    /// Of a job that ends a turn which began at `from`.
+    #[inline(always)]
+    pub fn record(&mut self, slot: Slot, from: Nanos, now: Nanos) {
+        let job = &self.live[slot];
+        let response = job.first_work.min(from) - job.arrival;
+        self.outcome.makespan = now;
+        if self.outcome.add(job.number as usize, job.run, now - job.arrival, response) {
+            self.record_details(slot, response);
         }
     }
 
     #[inline(never)]
-    fn record_details(&mut self, slot: Slot) {
+    fn record_details(&mut self, slot: Slot, response: Nanos) {
         let blocked = if self.live[slot].sleeps { self.progress(slot).blocked } else { 0 };
-        let (job, outcome) = (&self.live[slot], &mut self.outcome);
-        for (kept, time) in [
-            (&mut outcome.responses, job.first_work - job.arrival),
-            (&mut outcome.arrivals, job.arrival),
-            (&mut outcome.services, job.run + blocked),
-        ] {
-            kept.get_mut(job.number as usize).into_iter().for_each(|kept| *kept = time);
-        }
+        let job = &self.live[slot];
+        self.outcome.add_details(job.number as usize, job.arrival, response, job.run + blocked);
     }
 
     #[inline(always)]

@@ -52,3 +52,7 @@ pub(super) fn over_budget(needs: &str, machine: Machine) -> Error {
         machine.event_budget as f64
     ))
 }
+
+pub(super) fn out_of_time() -> Error {
+    Error::Failed("the schedule runs past 584 years, the limit of the clock".to_owned())
+}

@@ -7,12 +7,14 @@
 pub mod batch;
 mod cpus;
 mod emulator;
+mod in_order;
 mod job;
 mod jobs;
 mod ledger;
 mod machine;
 pub mod naive;
 mod observer;
+mod one_cpu;
 mod outcome;
 mod replay;
 mod sleepers;

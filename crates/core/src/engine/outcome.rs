@@ -1,7 +1,9 @@
 //! What a replay leaves behind.
 
 use super::job::Job;
-use crate::time::Nanos;
+use super::jobs::Jobs;
+use super::machine::Machine;
+use crate::time::{NEVER, Nanos};
 
 /// How much to remember of each job. Totals are always kept.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +37,70 @@ pub struct Outcome {
     pub services: Vec<Nanos>,
 }
 
+/// A job that never blocked.
+#[derive(Clone, Copy)]
+pub(super) struct Finished {
+    pub number: usize,
+    pub arrival: Nanos,
+    pub run: Nanos,
+    pub start: Nanos,
+    pub finish: Nanos,
+}
+
 impl Outcome {
+    /// With room for what is to be kept of each job.
+    pub(super) fn before(jobs: Jobs, machine: Machine, keep: Keep) -> Self {
+        let room = |is_kept: bool| vec![NEVER; if is_kept { jobs.all.len() } else { 0 }];
+        let keeps_all = keep >= Keep::Responses;
+        Self {
+            turnarounds: room(keep >= Keep::Turnarounds),
+            responses: room(keeps_all),
+            arrivals: room(keeps_all && jobs.tasks.is_some()),
+            services: room(keeps_all && machine.io_devices.is_some()),
+            ..Self::default()
+        }
+    }
+
+    /// Counts a job that has finished, and says whether its details are wanted.
+    #[inline(always)]
+    pub(super) fn add(&mut self, number: usize, run: Nanos, turnaround: Nanos, response: Nanos) -> bool {
+        self.jobs += 1;
+        self.total_turnaround += u128::from(turnaround);
+        self.total_response += u128::from(response);
+        self.total_service += u128::from(run);
+        // A signed number converts in one instruction, and only a turnaround of 292 years is none.
+        self.total_slowdown += match i64::try_from(turnaround) {
+            Ok(turnaround) => turnaround as f64 / run as i64 as f64,
+            Err(_) => (turnaround / run) as f64,
+        };
+        let Some(kept) = self.turnarounds.get_mut(number) else { return false };
+        *kept = turnaround;
+        !self.responses.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn add_details(&mut self, number: usize, arrival: Nanos, response: Nanos, service: Nanos) {
+        for (kept, time) in
+            [(&mut self.responses, response), (&mut self.arrivals, arrival), (&mut self.services, service)]
+        {
+            kept.get_mut(number).into_iter().for_each(|kept| *kept = time);
+        }
+    }
+
+    /// Until the replay is over, `makespan` is the last finish.
+    #[inline(always)]
+    pub(super) fn add_finished(&mut self, Finished { number, arrival, run, start, finish }: Finished) {
+        self.makespan = self.makespan.max(finish);
+        if self.add(number, run, finish - arrival, start - arrival) {
+            self.add_details(number, arrival, start - arrival, run);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn add_all(&mut self, jobs: &mut Vec<Finished>) {
+        jobs.drain(..).for_each(|job| self.add_finished(job));
+    }
+
     pub fn mean_turnaround(&self) -> f64 {
         self.total_turnaround as f64 / self.jobs as f64
     }

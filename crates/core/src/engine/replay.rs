@@ -3,10 +3,11 @@
 use super::emulator::Emulator;
 use super::job::Job;
 use super::jobs::Jobs;
-use super::machine::{Machine, over_budget};
+use super::machine::{Machine, Ties, over_budget};
 use super::observer::Observer;
 use super::outcome::{Keep, Outcome};
 use super::source::Source;
+use super::{in_order, one_cpu};
 use crate::error::Result;
 use crate::oracle::{AnyPolicy, JobView};
 use crate::policy::Policy;
@@ -42,7 +43,7 @@ pub fn watch<'a>(
     stored(policy, jobs.into(), machine, Keep::Responses, observer)
 }
 
-/// Replays jobs as they come. The budget is still enforced, but only as events happen.
+/// Replays jobs that never block, as they come. The budget is enforced only as events happen.
 pub fn stream<P: Policy<Sees: JobView>>(policy: P, source: &mut dyn Source, machine: Machine) -> Result<Outcome> {
     run(policy, source, Jobs::from(&[]), machine, Keep::Totals, &mut ())
 }
@@ -67,8 +68,13 @@ fn run<P: Policy<Sees: JobView>, O: Observer + ?Sized>(
     keep: Keep,
     observer: &mut O,
 ) -> Result<Outcome> {
-    match machine.cpus {
-        1 => Emulator::<P, O, true>::new(policy, jobs, machine, keep, observer).run(source),
-        _ => Emulator::<P, O, false>::new(policy, jobs, machine, keep, observer).run(source),
+    let outcome = Outcome::before(jobs, machine, keep);
+    let is_plain = !observer.watches() && jobs.tasks.is_none() && !jobs.all.iter().any(Job::blocks);
+    if is_plain && policy.serves_in_order() {
+        in_order::replay(source, machine, outcome)
+    } else if is_plain && machine.cpus == 1 && machine.ties == Ties::ExpiredFirst {
+        one_cpu::replay(policy, source, machine, outcome)
+    } else {
+        Emulator::new(policy, jobs, machine, outcome, observer).run(source)
     }
 }

@@ -38,6 +38,14 @@ impl<P: Policy<Sees: JobView> + ?Sized> Policy for Screened<P> {
         self.0.standing(slot, from, pick)
     }
 
+    fn may_lose_cpu(&self, slot: Slot, used: Nanos) -> bool {
+        self.0.may_lose_cpu(slot, used)
+    }
+
+    fn serves_in_order(&self) -> bool {
+        self.0.serves_in_order()
+    }
+
     fn horizon(&self) -> Horizon {
         self.0.horizon()
     }

@@ -35,6 +35,10 @@ impl Policy for Fcfs {
         Preemption::Never
     }
 
+    fn serves_in_order(&self) -> bool {
+        true
+    }
+
     fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
         self.ready.iter().map(|&slot| (slot, Criterion::Order)).collect()
     }

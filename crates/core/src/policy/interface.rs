@@ -77,6 +77,17 @@ pub trait Policy {
         (0, pick)
     }
 
+    /// For [`Preemption::Last`] on one CPU, after an arrival: false if the running job, with `used` of its turn done,
+    /// would surely be picked again.
+    fn may_lose_cpu(&self, _slot: Slot, _used: Nanos) -> bool {
+        true
+    }
+
+    /// Whether it runs each job to its end, in order of arrival, as long as none blocks. The engine then need not ask it.
+    fn serves_in_order(&self) -> bool {
+        false
+    }
+
     fn horizon(&self) -> Horizon {
         Horizon::Task
     }

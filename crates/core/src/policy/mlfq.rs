@@ -83,6 +83,10 @@ pub struct Mlfq {
     table: Table,
     jobs: Vec<JobState>,
     queues: Queues,
+    /// The head of the top queue, kept at hand if it has just arrived and is likely to be picked at once.
+    newcomer: Option<Slot>,
+    /// Whether the latest pick took a job from the top queue.
+    is_serving_top: bool,
     /// Counts boosts. A state from an earlier epoch means "at the top, afresh", so a boost visits no job.
     epoch: u64,
     next_boost: Nanos,
@@ -100,7 +104,16 @@ struct JobState {
 impl Mlfq {
     pub fn new(table: Table) -> Self {
         let next_boost = table.boost.unwrap_or(NEVER);
-        Self { table, jobs: Vec::new(), queues: Queues::default(), epoch: 0, next_boost, bumps: 0 }
+        Self {
+            table,
+            jobs: Vec::new(),
+            queues: Queues::default(),
+            newcomer: None,
+            is_serving_top: false,
+            epoch: 0,
+            next_boost,
+            bumps: 0,
+        }
     }
 
     /// Call it whenever a job may have sat out a boost. A running job has not, since it is handed back before one.
@@ -111,6 +124,14 @@ impl Mlfq {
             *job = JobState { place: Place::default(), epoch: self.epoch, bump: 0 };
         }
         &job.place
+    }
+
+    #[inline(always)]
+    fn push_front(&mut self, queue: usize, slot: Slot) {
+        if let Some(newcomer) = self.newcomer.take_if(|_| queue == 0) {
+            self.queues.push_front(0, newcomer);
+        }
+        self.queues.push_front(queue, slot);
     }
 
     #[cold]
@@ -132,8 +153,14 @@ impl Policy for Mlfq {
         (place.queue as u64, if bump > 0 { FIRST_PICK - bump } else { FIRST_PICK + pick })
     }
 
+    #[inline(always)]
+    fn may_lose_cpu(&self, _slot: Slot, _used: Nanos) -> bool {
+        !self.is_serving_top
+    }
+
     fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
-        self.queues.iter().map(|(queue, slot)| (slot, Criterion::Queue(queue))).collect()
+        let all = self.newcomer.map(|slot| (0, slot)).into_iter().chain(self.queues.iter());
+        all.map(|(queue, slot)| (slot, Criterion::Queue(queue))).collect()
     }
 
     #[inline(always)]
@@ -144,7 +171,11 @@ impl Policy for Mlfq {
         }
         put(&mut self.jobs, slot, JobState { place: Place::default(), epoch: self.epoch, bump: 0 });
         self.queues.make_room(slot);
-        self.queues.push_back(0, slot);
+        if self.is_serving_top || self.newcomer.is_some() || self.queues.holds_any(0) {
+            self.queues.push_back(0, slot);
+        } else {
+            self.newcomer = Some(slot);
+        }
     }
 
     fn wake(&mut self, slot: Slot, _now: Nanos) {
@@ -152,7 +183,7 @@ impl Policy for Mlfq {
         if self.table.io_bump {
             self.bumps += 1;
             self.jobs[slot].bump = self.bumps;
-            self.queues.push_front(queue, slot);
+            self.push_front(queue, slot);
         } else {
             self.queues.push_back(queue, slot);
         }
@@ -166,7 +197,8 @@ impl Policy for Mlfq {
         let JobState { place, bump, .. } = &mut self.jobs[slot];
         place.quantum_used += used;
         if why == Stop::Preempted {
-            return self.queues.push_front(place.queue, slot);
+            let queue = place.queue;
+            return self.push_front(queue, slot);
         }
         let level = self.table.levels[place.queue];
         let quantum_ended = why == Stop::Expired || place.quantum_used >= level.quantum;
@@ -189,7 +221,12 @@ impl Policy for Mlfq {
 
     #[inline(always)]
     fn pick(&mut self, _now: Nanos) -> Option<Turn> {
+        self.is_serving_top = self.newcomer.is_some();
+        if let Some(slot) = self.newcomer.take() {
+            return Some(Turn { slot, slice: self.table.levels[0].quantum });
+        }
         let (queue, slot) = self.queues.pop()?;
+        self.is_serving_top = queue == 0;
         Some(Turn { slot, slice: self.table.levels[queue].quantum - self.refreshed(slot).quantum_used })
     }
 
@@ -199,6 +236,7 @@ impl Policy for Mlfq {
     }
 
     fn on_timer(&mut self, now: Nanos) {
+        self.newcomer.take().into_iter().for_each(|newcomer| self.queues.push_front(0, newcomer));
         self.queues.merge_into_top();
         self.epoch += 1;
         self.schedule_boost(now);

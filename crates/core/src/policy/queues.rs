@@ -38,6 +38,23 @@ impl<const WORDS: usize> Queues<WORDS> {
         }
     }
 
+    /// Few tables have queues beyond the first word, and a store to a fixed place delays no load.
+    #[inline(always)]
+    fn word(&mut self, queue: usize) -> &mut u64 {
+        if WORDS == 2 {
+            if queue < 64 {
+                return &mut self.occupied[0];
+            }
+            std::hint::cold_path();
+        }
+        &mut self.occupied[queue / 64 % WORDS]
+    }
+
+    #[inline(always)]
+    pub fn holds_any(&self, queue: usize) -> bool {
+        self.occupied[queue / 64 % WORDS] >> (queue % 64) & 1 == 1
+    }
+
     #[inline(always)]
     fn join(&mut self, first: u32, second: u32) {
         let links = self.links.as_mut_slice();
@@ -52,7 +69,7 @@ impl<const WORDS: usize> Queues<WORDS> {
         links[previous as usize].next = entry;
         links[next as usize].previous = entry;
         links[entry as usize] = Link { next, previous };
-        self.occupied[queue / 64 % WORDS] += u64::from(previous == next) << (queue % 64);
+        *self.word(queue) += u64::from(previous == next) << (queue % 64);
     }
 
     #[inline(always)]
@@ -75,7 +92,7 @@ impl<const WORDS: usize> Queues<WORDS> {
     #[inline(always)]
     fn unlink(&mut self, queue: usize, previous: u32, next: u32) {
         self.join(previous, next);
-        self.occupied[queue / 64 % WORDS] -= u64::from(previous == next) << (queue % 64);
+        *self.word(queue) -= u64::from(previous == next) << (queue % 64);
     }
 
     /// Each job with its queue, in the order of `pop`.

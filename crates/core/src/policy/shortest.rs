@@ -81,6 +81,12 @@ impl<B: Bursts> Policy for Shortest<B> {
         (from.saturating_add(job.total - job.service), job.ticket)
     }
 
+    #[inline(always)]
+    fn may_lose_cpu(&self, slot: Slot, used: Nanos) -> bool {
+        let job = &self.jobs[slot];
+        self.ready.peek().is_some_and(|next| next.key() < job.total - job.service - used)
+    }
+
     fn horizon(&self) -> Horizon {
         B::HORIZON
     }
@@ -108,11 +114,12 @@ impl<B: Bursts> Policy for Shortest<B> {
 
     #[inline(always)]
     fn stop(&mut self, slot: Slot, why: Stop, used: Nanos, now: Nanos) {
+        if why == Stop::Finished {
+            return self.bursts.finished(slot, self.jobs[slot].service + used);
+        }
         self.jobs[slot].service += used;
-        match why {
-            Stop::Preempted | Stop::Expired => self.wake(slot, now),
-            Stop::Blocked => {}
-            Stop::Finished => self.bursts.finished(slot, self.jobs[slot].service),
+        if why != Stop::Blocked {
+            self.wake(slot, now);
         }
     }
 

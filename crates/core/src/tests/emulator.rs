@@ -21,9 +21,13 @@ fn assert_matches_naive<P: Policy<Sees: JobView>>(name: &str, fresh: impl Fn(usi
     // Where only the last are handed back, the schedule must be the same on any number of CPUs.
     let most_cpus = if fresh(1).preemption() == Preemption::LastOfMany { 3 } else { 13 };
     for seed in 0..600 {
-        let cpus = 1 + seed as usize % most_cpus;
+        let cpus = if seed % 5 == 0 { 1 } else { 1 + seed as usize % most_cpus };
         let case = Case::new(&mut Random::seed_from_u64(seed), seed, cpus, (1 + seed as u32 % 11) * cpus as u32);
         let fast = engine::replay(AnyPolicy::new(fresh(cpus)), case.jobs(), case.machine, Keep::Responses).unwrap();
+        let watched = engine::watch(AnyPolicy::new(fresh(cpus)), case.jobs(), case.machine, &mut Vec::new()).unwrap();
+        // A watched replay always takes the general loop, which may add the slowdowns in another order.
+        assert!((watched.total_slowdown - fast.total_slowdown).abs() < 1e-6, "{name}, seed {seed}");
+        assert_eq!(Outcome { total_slowdown: fast.total_slowdown, ..watched }, fast, "{name}, seed {seed}");
         let fast =
             naive::Schedule { turnarounds: fast.turnarounds, responses: fast.responses, switches: fast.switches };
         assert_eq!(fast, naive::replay(AnyPolicy::new(fresh(cpus)), case.jobs(), case.machine), "{name}, seed {seed}");
@@ -153,7 +157,7 @@ fn a_replay_over_its_budget_is_refused_before_or_while_it_runs() {
     assert_eq!(needed(mlfq(Some(30)), &jobs[1..], 1.0), 18 + 1 + 900 / 30);
 
     let stream = |budget| engine::stream(RoundRobin::new(10), &mut &jobs[..1], within(budget));
-    assert!(stream(11).is_ok() && matches!(stream(10), Err(Error::Refused(why)) if why.contains("--max-events")));
+    assert!(stream(10).is_ok() && matches!(stream(9), Err(Error::Refused(why)) if why.contains("--max-events")));
 }
 
 #[test]
