@@ -28,7 +28,7 @@ const VARIANTS: [&str; 19] = [
     "mlfq:quanta=2ns/3ns/7ns,allotments=2/1/1,boost=23ns",
     "mlfq:quanta=3ns/5ns,io_stay=true,io_bump=true",
     "priority:preempt=true,quantum=2ns,ageing=5ns",
-    "multilevel:queues=rr/srpt/fcfs,quantum=2ns",
+    "multilevel:queues=srpt/rr/sjf,quantum=2ns",
     "cfs:latency=9ns,min_granularity=2ns,wakeup_granularity=1ns",
     "eevdf:slice=3ns",
     "sprpt:first_guess=4ns,preempt=false",

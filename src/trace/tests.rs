@@ -94,7 +94,7 @@ fn the_papers_table_names_its_jobs_and_has_no_arrivals() {
     let paper = trace("Process,Bt,.data,.rodata,.text\np1,17,54,110,626\n");
     let sections = Sections { text: 626, data: 54, rodata: 110, ..Sections::default() };
     let declared = Declared { sections, ..Declared::default() };
-    assert_eq!(described(&paper), [("p1".to_owned(), [0, 17 * MILLISECOND, 0, 0], declared)]);
+    assert_eq!(described(&paper), [("p1".to_owned(), vec![0, 17 * MILLISECOND, 0, 0], declared)]);
     assert_eq!(written(&paper), "job,run_ms,text,data,rodata\np1,17,626,54,110\n");
 }
 
@@ -196,8 +196,8 @@ fn swf_gives_what_was_requested_and_nothing_measured() {
         ..Declared::default()
     };
     let expected = [
-        ("5".to_owned(), [5 * SECOND, 2500 * MILLISECOND, 0, 0], unknown),
-        ("1".to_owned(), [10 * SECOND, 100 * SECOND, 0, 0], known),
+        ("5".to_owned(), vec![5 * SECOND, 2500 * MILLISECOND, 0, 0], unknown),
+        ("1".to_owned(), vec![10 * SECOND, 100 * SECOND, 0, 0], known),
     ];
     assert_eq!(described(&log), expected);
     assert_eq!(log.skipped, [("no run time", 2)].into());

@@ -49,7 +49,7 @@ fn the_rule_for_ties_is_named_only_where_it_matters() {
 fn each_policy_gets_a_chart_and_rows_and_the_headline_counts_oracles() {
     let scratch = with_five();
     let (text, warnings) = scratch.both("compare five.csv --policy fcfs --policy sjf --report page.html");
-    assert!(text.contains("| A | B | C | D  | E  |") && text.contains("| A | B | E | C  | D  |"), "{text}");
+    assert!(text.contains("| A | B | C | D | E |") && text.contains("| A | B | E | C | D |"), "{text}");
     let means = Vec::from_iter(text.lines().filter(|line| line.starts_with("mean ")).flat_map(str::split_whitespace));
     assert_eq!(means, ["mean", "8.6", "4.6", "4.6", "mean", "7.6", "3.6", "3.6"]);
     assert!(!warnings.contains("load") && !text.contains("load"), "{warnings}");

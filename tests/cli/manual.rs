@@ -15,7 +15,8 @@ fn every_command_has_an_example_a_man_page_and_completions() {
             .filter(|name| !["", "help"].contains(name)),
     );
     assert_eq!(commands[0], "compare");
-    let commands = [commands, vec!["slurm export", "slurm advise", "slurm eta", "ostep scheduler", "ostep lottery"]].concat();
+    let commands =
+        [commands, vec!["slurm export", "slurm advise", "slurm eta", "ostep scheduler", "ostep lottery"]].concat();
     scratch.ok("man -o pages");
     let pages = fs::read_dir(scratch.path("pages")).unwrap().count();
     assert_eq!(commands.len(), pages - 1, "a command is in no group of --help");

@@ -12,7 +12,8 @@ const HOSTILE: &str = "</script><b>x";
 fn a_small_replay_prints_the_textbooks_chart_and_table() {
     let text = Scratch::new().write("t.csv", TEXTBOOK).ok("replay t.csv --policy rr:quantum=3ms");
     assert!(text.contains("| P1 | P2 | P1 | idle | P3 |\n0    3    5    7      10   11"), "{text}");
-    let rows = Vec::from_iter(text.lines().rev().take(3).map(|row| Vec::from_iter(row.split_whitespace()).join(" ")));
+    let rows =
+        Vec::from_iter(text.lines().rev().skip(1).take(3).map(|row| Vec::from_iter(row.split_whitespace()).join(" ")));
     assert_eq!(rows, ["P3 10 1 11 1 0 0", "P2 1 2 5 4 2 2", "P1 0 5 7 7 2 0"]);
 }
 

@@ -12,7 +12,9 @@ use crate::trace::text::number;
 pub fn of_row(row: &Row) -> Result<Vec<Nanos>> {
     let mut times = listed(row)?;
     for &slot in &row.layout.sequence {
-        times.push(row.duration(Some(slot))?);
+        let is_dash = str::from_utf8(row.table.cell(slot.position))
+            .is_ok_and(|cell| cell.chars().all(|letter| "-–—".contains(letter)));
+        times.push(row.duration(Some(slot).filter(|_| !is_dash))?);
     }
     // A job with fewer bursts than the table has columns leaves the rest empty, or fills them with zeros.
     while times.pop_if(|last| last.unwrap_or(0) == 0).is_some() {}

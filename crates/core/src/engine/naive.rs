@@ -6,6 +6,7 @@ use super::job::Job;
 use super::jobs::{BurstLists, Jobs, Tasks};
 use super::machine::{Machine, Ties};
 use crate::forecast::Horizon;
+use crate::job::Slot;
 use crate::oracle::JobView;
 use crate::policy::{Policy, Preemption, Stop};
 use crate::random::Random;
@@ -21,7 +22,8 @@ pub struct Schedule {
 
 #[derive(Clone, Default)]
 struct Cpu {
-    running: Option<usize>,
+    /// The index of the process, and its slot.
+    running: Option<(usize, Slot)>,
     held: Option<usize>,
     switching: u64,
     used: u64,
@@ -34,7 +36,8 @@ struct Process {
     job: usize,
     /// Those that the job has left: CPU, I/O, CPU and so on, the next one last.
     times: Vec<u64>,
-    has_arrived: bool,
+    /// From its arrival on.
+    slot: Option<Slot>,
     has_ended: bool,
     last_cpu: usize,
 }
@@ -48,16 +51,11 @@ fn times_of(job: &Job, lists: &BurstLists) -> Vec<u64> {
     times.into_iter().rev().collect()
 }
 
-/// A process has its index as its slot. It panics if a CPU idles while a job is ready.
+/// It panics if a CPU idles while a job is ready.
 pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks }: Jobs, machine: Machine) -> Schedule {
     let firsts = tasks.map_or_else(|| (0..all.len() as u32).collect(), |tasks| tasks.firsts.clone());
-    let process = |job: usize| Process {
-        job,
-        times: times_of(&all[job], lists),
-        has_arrived: false,
-        has_ended: false,
-        last_cpu: 0,
-    };
+    let process =
+        |job: usize| Process { job, times: times_of(&all[job], lists), slot: None, has_ended: false, last_cpu: 0 };
     let mut processes = Vec::from_iter(firsts.into_iter().map(|job| process(job as usize)));
     let mut cpus = vec![Cpu::default(); machine.cpus];
     let mut arrival = Vec::from_iter(all.iter().map(|job| job.arrival));
@@ -66,28 +64,30 @@ pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks 
     let (mut blocked, mut picks, mut switches) = (Vec::<(u64, usize, bool)>::new(), 0, 0);
     let hand_back = |cpus: &mut Vec<Cpu>, policy: &mut P, now| {
         while let Some(cpu) = cpus.iter_mut().filter(|cpu| cpu.running.is_some()).max_by_key(|cpu| cpu.pick) {
-            policy.stop(cpu.running.take().unwrap(), Stop::Preempted, cpu.used, now);
+            policy.stop(cpu.running.take().unwrap().1, Stop::Preempted, cpu.used, now);
         }
     };
     let by_burst = policy.horizon() == Horizon::Burst;
-    let mut now = 0;
+    // The slot that was freed last is used first.
+    let (mut now, mut free_slots) = (0, Vec::from_iter((0..processes.len()).rev()));
     while finish.contains(&None) {
         let (mut expired, timer) = (Vec::new(), policy.timer());
         for cpu in cpus.iter_mut().filter(|cpu| cpu.used > 0) {
-            let Some(slot) = cpu.running else { continue };
-            let own = &mut processes[slot];
+            let Some((index, slot)) = cpu.running else { continue };
+            let own = &mut processes[index];
             if own.times.pop_if(|left| *left == 0).is_some() {
                 let seems_finished = if let Some(io) = own.times.pop() {
-                    blocked.push((io, slot, by_burst && all[own.job].lists_bursts()));
+                    blocked.push((io, index, by_burst && all[own.job].lists_bursts()));
                     blocked[blocked.len() - 1].2
                 } else if let Some((next, sleep)) = tasks.and_then(|tasks| tasks.next[own.job]) {
                     finish[own.job] = Some(now);
                     (own.job, own.times) = (next as usize, times_of(&all[next as usize], lists));
                     arrival[own.job] = now + sleep;
-                    blocked.push((sleep, slot, policy.horizon() != Horizon::Task));
+                    blocked.push((sleep, index, policy.horizon() != Horizon::Task));
                     blocked[blocked.len() - 1].2
                 } else {
                     (finish[own.job], own.has_ended) = (Some(now), true);
+                    free_slots.push(slot);
                     true
                 };
                 policy.stop(slot, if seems_finished { Stop::Finished } else { Stop::Blocked }, cpu.used, now);
@@ -98,7 +98,7 @@ pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks 
             }
             cpu.running = None;
         }
-        let unfinished = |all: &[Process]| all.iter().filter(|own| own.has_arrived && !own.has_ended).count();
+        let unfinished = |all: &[Process]| all.iter().filter(|own| own.slot.is_some() && !own.has_ended).count();
         let timer_fires = unfinished(&processes) > 0 && timer == now;
         let expire = |cpus: &mut Vec<Cpu>, policy: &mut P| {
             expired.iter().for_each(|&(slot, used)| policy.stop(slot, Stop::Expired, used, now));
@@ -110,13 +110,13 @@ pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks 
         if machine.ties == Ties::ExpiredFirst {
             expire(&mut cpus, &mut policy);
         }
-        let arrives = |&slot: &usize| !processes[slot].has_arrived && arrival[processes[slot].job] == now;
-        let mut ready = Vec::from_iter((0..processes.len()).filter(arrives).map(|slot| (slot, true)));
+        let arrives = |&index: &usize| processes[index].slot.is_none() && arrival[processes[index].job] == now;
+        let mut ready = Vec::from_iter((0..processes.len()).filter(arrives).map(|index| (index, true)));
         let mut devices = machine.io_devices.unwrap_or(usize::MAX);
-        blocked.retain_mut(|(left, slot, is_new)| {
+        blocked.retain_mut(|(left, index, is_new)| {
             let has_ended = devices > 0 && *left == 0;
             if has_ended {
-                ready.push((*slot, *is_new));
+                ready.push((*index, *is_new));
             } else if devices > 0 {
                 (devices, *left) = (devices - 1, *left - 1);
             }
@@ -125,10 +125,10 @@ pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks 
         if policy.preemption() != Preemption::Never && !ready.is_empty() {
             hand_back(&mut cpus, &mut policy, now);
         }
-        for (slot, is_new) in ready {
-            let own = &mut processes[slot];
+        for (index, is_new) in ready {
+            let own = &mut processes[index];
             let (job, burst) = (&all[own.job], own.times[own.times.len() - 1]);
-            own.has_arrived = true;
+            let slot = *own.slot.get_or_insert_with(|| free_slots.pop().unwrap());
             let run = if by_burst && job.lists_bursts() { burst } else { job.run };
             if is_new { policy.arrive(slot, JobView::of(job.known, run), now) } else { policy.wake(slot, now) }
         }
@@ -137,20 +137,23 @@ pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks 
         }
 
         let free = cpus.iter().filter(|cpu| cpu.running.is_none()).count();
-        let mut turns: Vec<_> = (picks..).zip(std::iter::from_fn(|| policy.pick(now)).take(free)).collect();
+        let index_of = |slot| processes.iter().position(|own| own.slot == Some(slot) && !own.has_ended).unwrap();
+        let turns = std::iter::from_fn(|| policy.pick(now)).take(free).map(|turn| (index_of(turn.slot), turn));
+        let mut turns = Vec::from_iter((picks..).zip(turns));
         picks += turns.len();
-        turns.sort_by_key(|(_, turn)| cpus[processes[turn.slot].last_cpu].held != Some(turn.slot));
-        for (pick, turn) in turns {
-            let (slot, own) = (turn.slot, &mut processes[turn.slot]);
-            if cpus[own.last_cpu].held != Some(slot) {
+        turns.sort_by_key(|&(_, (index, _))| cpus[processes[index].last_cpu].held != Some(index));
+        for (pick, (index, turn)) in turns {
+            let own = &mut processes[index];
+            if cpus[own.last_cpu].held != Some(index) {
                 own.last_cpu = cpus.iter().position(|cpu| cpu.running.is_none()).unwrap();
             }
             let cpu = &mut cpus[own.last_cpu];
-            if cpu.held.is_some_and(|held| held != slot) {
+            if cpu.held.is_some_and(|held| held != index) {
                 switches += 1;
                 cpu.switching = machine.switch_cost;
             }
-            *cpu = Cpu { running: Some(slot), held: Some(slot), used: 0, slice: turn.slice, pick, ..*cpu };
+            *cpu =
+                Cpu { running: Some((index, turn.slot)), held: Some(index), used: 0, slice: turn.slice, pick, ..*cpu };
         }
         let busy = cpus.iter().filter(|cpu| cpu.running.is_some()).count();
         assert_eq!(busy, (unfinished(&processes) - blocked.len()).min(cpus.len()), "a CPU idles at {now}");
@@ -158,7 +161,7 @@ pub fn replay<P: Policy<Sees: JobView>>(mut policy: P, Jobs { all, lists, tasks 
         for cpu in &mut cpus {
             if cpu.switching > 0 {
                 cpu.switching -= 1;
-            } else if let Some(own) = cpu.running.map(|slot| &mut processes[slot]) {
+            } else if let Some(own) = cpu.running.map(|(index, _)| &mut processes[index]) {
                 first[own.job].get_or_insert(now);
                 *own.times.last_mut().unwrap() -= 1;
                 cpu.used += 1;

@@ -35,10 +35,10 @@ struct OneCpu<'a, P> {
     outcome: &'a mut Outcome,
     live: &'a mut Vec<Live>,
     /// They are counted a batch at a time, which keeps the sums out of the loop.
-    finished: &'a mut Vec<Finished>,
+    finished: &'a mut [Finished; BATCH],
+    finishes: usize,
     free_slot: Slot,
     arrived: usize,
-    unfinished: usize,
     /// Of the job that it holds. The first is no switch.
     changes: u64,
     switch_cost: Nanos,
@@ -58,7 +58,7 @@ pub fn replay<P: Policy<Sees: JobView>>(
     machine: Machine,
     mut outcome: Outcome,
 ) -> Result<Outcome> {
-    let (mut batch, mut live, mut finished) = (Vec::with_capacity(BATCH), Vec::new(), Vec::new());
+    let (mut batch, mut live, mut finished) = (Vec::with_capacity(BATCH), Vec::new(), [Finished::default(); BATCH]);
     source.refill(&mut batch);
     let first_arrival = batch.first().map_or(0, |job| job.arrival);
     let mut cpu = OneCpu {
@@ -66,9 +66,9 @@ pub fn replay<P: Policy<Sees: JobView>>(
         outcome: &mut outcome,
         live: &mut live,
         finished: &mut finished,
+        finishes: 0,
         free_slot: NOBODY,
         arrived: 0,
-        unfinished: 0,
         changes: 0,
         switch_cost: machine.switch_cost,
         events_left: machine.event_budget,
@@ -101,8 +101,8 @@ pub fn replay<P: Policy<Sees: JobView>>(
             Some(_) => return Err(out_of_time()),
         }
     }
-    let switches = cpu.changes.saturating_sub(1);
-    outcome.add_all(&mut finished);
+    let (switches, uncounted) = (cpu.changes.saturating_sub(1), cpu.finishes % BATCH);
+    outcome.add_all(&finished[..uncounted]);
     Ok(Outcome { makespan: outcome.makespan.saturating_sub(first_arrival), switches, ..outcome })
 }
 
@@ -123,13 +123,13 @@ impl<P: Policy<Sees: JobView>> OneCpu<'_, P> {
             if self.until > arrival && self.policy.timer() > arrival {
                 break;
             }
-            let timer = if self.unfinished > 0 { self.policy.timer() } else { NEVER };
+            let timer = if self.finishes < self.arrived { self.policy.timer() } else { NEVER };
             self.now = self.until.min(timer);
             if self.now > arrival || self.now == NEVER {
                 break;
             }
             let has_expired = self.until == self.now && self.end_slice();
-            let timer_fires = timer == self.now && self.unfinished > 0;
+            let timer_fires = timer == self.now && self.finishes < self.arrived;
             if timer_fires {
                 self.hand_back();
                 self.policy.on_timer(self.now);
@@ -156,7 +156,7 @@ impl<P: Policy<Sees: JobView>> OneCpu<'_, P> {
             slot,
             Live { left: job.run, first_work: NEVER, arrival: self.now, run: job.run, number: self.arrived },
         );
-        (self.arrived, self.unfinished) = (self.arrived + 1, self.unfinished + 1);
+        self.arrived += 1;
         self.policy.arrive(slot, JobView::of(job.known, job.run), self.now);
         if preemption == Preemption::Last
             && self.until != NEVER
@@ -206,11 +206,13 @@ impl<P: Policy<Sees: JobView>> OneCpu<'_, P> {
             return true;
         }
         let number = std::mem::replace(&mut job.number, self.free_slot);
-        self.finished.push(Finished { number, arrival: job.arrival, run: job.run, start: first_work, finish: now });
-        if self.finished.len() == BATCH {
+        self.finished[self.finishes % BATCH] =
+            Finished { number, arrival: job.arrival, run: job.run, start: first_work, finish: now };
+        self.finishes += 1;
+        if self.finishes.is_multiple_of(BATCH) {
             self.outcome.add_all(self.finished);
         }
-        (self.unfinished, self.free_slot, self.held) = (self.unfinished - 1, slot, FINISHED);
+        (self.free_slot, self.held) = (slot, FINISHED);
         self.policy.stop(slot, Stop::Finished, used, now);
         false
     }

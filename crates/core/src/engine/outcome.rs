@@ -38,7 +38,7 @@ pub struct Outcome {
 }
 
 /// A job that never blocked.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Finished {
     pub number: usize,
     pub arrival: Nanos,
@@ -97,8 +97,8 @@ impl Outcome {
     }
 
     #[inline(never)]
-    pub(super) fn add_all(&mut self, jobs: &mut Vec<Finished>) {
-        jobs.drain(..).for_each(|job| self.add_finished(job));
+    pub(super) fn add_all(&mut self, jobs: &[Finished]) {
+        jobs.iter().for_each(|&job| self.add_finished(job));
     }
 
     pub fn mean_turnaround(&self) -> f64 {
