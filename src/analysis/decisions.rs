@@ -1,5 +1,6 @@
 //! A policy's decisions, each with the jobs that it chose from.
 
+use rustc_hash::FxHashMap;
 use turnaround_core::engine::{Event, Machine, Observer};
 use turnaround_core::error::Result;
 use turnaround_core::policy::{Criterion, Stop};
@@ -37,20 +38,15 @@ impl Decision {
         self.ready.iter().filter(move |&&(job, figure)| job != self.job && Some(figure) == own).map(|ready| ready.0)
     }
 
-    /// Two of the ready jobs that joined the queue at one instant, the chosen one first.
-    pub fn joined_with(&self, all: &[Self]) -> Option<usize> {
-        let joined = |job: usize| {
-            let earlier = all.iter().take_while(|decision| decision.time <= self.time);
-            earlier
-                .flat_map(|decision| &decision.events)
-                .filter(|(_, event)| joins(event) == Some(job))
-                .last()
-                .map(|last| last.0)
-        };
-        let is_queue = matches!(self.criterion(), Some(Criterion::Order | Criterion::Queue(_)));
+    /// The other jobs in the chosen one's queue that joined it at the same instant.
+    pub fn joined_with(&self, all: &[Self]) -> Vec<usize> {
+        let earlier =
+            all.iter().take_while(|decision| decision.time <= self.time).flat_map(|decision| &decision.events);
+        let joined = FxHashMap::from_iter(earlier.filter_map(|(time, event)| Some((joins(event)?, time))));
+        let own = self.criterion().filter(|own| matches!(own, Criterion::Order | Criterion::Queue(_)));
         let rivals =
-            self.ready.iter().filter(|&&(job, place)| is_queue && job != self.job && Some(place) == self.criterion());
-        rivals.map(|ready| ready.0).next().filter(|&rival| joined(rival) == joined(self.job))
+            self.ready.iter().filter(|&&(job, place)| job != self.job && Some(place) == own).map(|ready| ready.0);
+        rivals.filter(|rival| joined.get(rival) == joined.get(&self.job)).collect()
     }
 }
 

@@ -81,7 +81,8 @@ fn has_tie(jobs: &[Exercise], policies: &[CpuSpec], machine: Machine) -> Result<
     }
     let experiment = Experiment::new(&trace, Setup { machine, ..Setup::new(0.0, 1) }, None)?;
     for policy in policies {
-        let made = decisions(&policy.fit_to(&experiment)?, &experiment, machine, Window::ALL)?.all;
+        let fitted = policy.fit_to(&experiment).map_err(|cause| policy.named(cause))?;
+        let made = decisions(&fitted, &experiment, machine, Window::ALL)?.all;
         let events = made.iter().flat_map(|decision| &decision.events);
         let joined = Vec::from_iter(events.filter(|(_, event)| joins(event).is_some()).map(|(time, _)| time));
         if !joined.is_sorted_by(|a, b| a < b) || made.iter().any(|decision| decision.equals().next().is_some()) {

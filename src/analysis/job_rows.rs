@@ -1,7 +1,7 @@
 //! Each job's times in a schedule, as a textbook lists them.
 
 use turnaround_core::engine::Outcome;
-use turnaround_core::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND};
+use turnaround_core::time::{MICROSECOND, MILLISECOND, MINUTE, Nanos, SECOND, UNITS};
 
 use super::slices;
 use crate::protocol::experiment::Experiment;
@@ -17,12 +17,14 @@ pub struct JobRow {
     pub response: Nanos,
 }
 
-/// The unit that the jobs seem to have been typed in.
+/// The unit that a small table was typed in, or else one that suits the jobs.
 pub fn unit(experiment: &Experiment) -> (&'static str, Nanos) {
+    let typed = UNITS.into_iter().find(|unit| experiment.is_small() && Some(unit.1) == experiment.trace.run_unit);
     let in_whole_seconds =
         experiment.scored.jobs.iter().all(|job| job.run.is_multiple_of(SECOND) && job.arrival.is_multiple_of(SECOND));
     match experiment.mean_run as Nanos {
         _ if experiment.trace.is_exercise() => ("the table's units", MILLISECOND),
+        _ if let Some(typed) = typed => typed,
         mean if in_whole_seconds || mean >= MINUTE => ("s", SECOND),
         mean if mean < MILLISECOND / 10 => ("us", MICROSECOND),
         _ => ("ms", MILLISECOND),

@@ -21,10 +21,15 @@ pub struct Marking {
     pub difference: Option<Difference>,
 }
 
-pub struct Difference {
-    /// As the policy made it.
-    pub decision: Decision,
-    pub cause: Cause,
+pub enum Difference {
+    /// With the decision as the policy made it.
+    At(Decision, Cause),
+    /// Every answer is the job's turnaround.
+    Turnarounds,
+    /// This job is answered as ending before it can, even if it never waits.
+    TooSoon(usize),
+    /// This job is answered as ending after all the work is done.
+    TooLate(usize),
 }
 
 pub enum Cause {
@@ -62,6 +67,9 @@ pub fn mark(replay: &CpuReplay, experiment: &Experiment, answers: &[Option<Nanos
     if wrong.is_empty() {
         return Ok(Marking { marks: own, difference: None });
     }
+    if let Some(difference) = without_schedule(&own, &wrong, experiment) {
+        return Ok(Marking { marks: own, difference: Some(difference) });
+    }
     let made = decisions(fitted, experiment, machine, Window::ALL)?.all;
     let mut slices = Vec::new();
     for_each_slice(fitted, experiment, |slice| slices.push(slice))?;
@@ -85,11 +93,29 @@ pub fn mark(replay: &CpuReplay, experiment: &Experiment, answers: &[Option<Nanos
         let equal = decision.equals().find(|&rival| is_sooner(rival)).map(Cause::Equal);
         Some((
             decision,
-            equal.or(decision.joined_with(&made).filter(|&rival| is_sooner(rival)).map(Cause::JoinedTogether))?,
+            equal.or(decision
+                .joined_with(&made)
+                .into_iter()
+                .find(|&rival| is_sooner(rival))
+                .map(Cause::JoinedTogether))?,
         ))
     });
     let (decision, cause) = by_rule.or(by_tie).unwrap_or((&made[last], Cause::Unknown(culprit)));
-    Ok(Marking { marks: own, difference: Some(Difference { decision: decision.clone(), cause }) })
+    Ok(Marking { marks: own, difference: Some(Difference::At(decision.clone(), cause)) })
+}
+
+/// A mistake that no decision can explain.
+fn without_schedule(marks: &[Mark], wrong: &[(usize, Nanos)], experiment: &Experiment) -> Option<Difference> {
+    if marks.iter().all(|mark| mark.answer.is_none_or(|answer| answer == mark.row.turnaround)) {
+        return Some(Difference::Turnarounds);
+    }
+    // On one CPU, without I/O or switch cost, the last job ends at the same time under every policy.
+    let end = marks.iter().map(|mark| mark.row.finish).max().filter(|_| experiment.srpt_is_optimal());
+    let impossible = |&(job, answer): &(usize, Nanos)| match answer {
+        _ if answer < marks[job].row.arrival + experiment.scored.jobs[job].service() => Some(Difference::TooSoon(job)),
+        _ => (answer > end?).then_some(Difference::TooLate(job)),
+    };
+    wrong.iter().find_map(impossible)
 }
 
 /// The last decision at which a schedule can leave ours, and still have `job` end at `answer`.

@@ -27,7 +27,7 @@ pub fn replay(spec: &CpuSpec, mut jobs: Synthetic, setup: Setup) -> Result<(bool
     }
     let sample = Trace { jobs: jobs.another_draw(SAMPLE), declared: vec![Declared::default()], ..Trace::default() };
     let experiment = Experiment::new(&sample, setup, None)?;
-    let fitted = spec.fit_to(&experiment)?;
+    let fitted = spec.fit_to(&experiment).map_err(|cause| spec.named(cause))?;
     let scale = jobs.jobs_left() as f64 / sample.jobs.len() as f64;
     engine::check_budget(&fitted.policy(), &sample.jobs, scale, setup.machine)?;
     Ok((fitted.oracle, Means::of(&fitted.stream(&mut jobs, setup.machine)?)))

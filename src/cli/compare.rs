@@ -100,7 +100,7 @@ impl Shown {
             }
             if steps {
                 let made = decisions(&replay.detail, experiment, experiment.setup.machine, output.window())?;
-                let narrator = Narrator::new(experiment);
+                let narrator = Narrator::new(replay, experiment);
                 self.blocks.push(narrator.text(&report::comparison::label(replay, experiment), &made));
                 all_steps.push(narrator.json(&replay.label, &made));
             }

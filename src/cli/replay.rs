@@ -78,7 +78,8 @@ pub fn run(args: &Args) -> Result<()> {
         shown.keys["explain"] = json!(stories);
     }
     if let Some(answers) = answers {
-        let (marked, narrator) = (mark(&results.replays[0], &experiment, &answers)?, Narrator::new(&experiment));
+        let replay = &results.replays[0];
+        let (marked, narrator) = (mark(replay, &experiment, &answers)?, Narrator::new(replay, &experiment));
         shown.blocks.push(marking::text(&marked, &narrator));
         shown.keys["check"] = marking::json(&marked, &narrator);
     }

@@ -21,6 +21,7 @@ use crate::workload::mean_run;
 use crate::{catalog, train};
 
 const TOP_QUANTUM: Nanos = 50 * MILLISECOND;
+const NO_HISTORY: &str = "there is no --history";
 const LEVELS: usize = 8;
 /// Fitting the weights takes about a second, which a batch of less work than this would not win back.
 const WORTH_TRAINING: Nanos = 3 * MINUTE;
@@ -72,7 +73,7 @@ impl CommandList {
     }
 
     pub fn experiment<'a>(&'a self, setup: Setup, model: Option<&'a Model>) -> Result<Experiment<'a>> {
-        let why_whole = (!self.can_teach()).then(|| "there is no --history".to_owned());
+        let why_whole = (!self.can_teach()).then(|| NO_HISTORY.to_owned());
         let training = &self.trace.jobs[..if self.can_teach() { self.earlier } else { 0 }];
         let split = Split { training: training.into(), scored: self.jobs().into(), why_whole };
         let mut experiment = Experiment::with_split(&self.trace, split, setup, model.map(Supplied::Model))?;
@@ -96,9 +97,9 @@ pub fn fit_policy<'a>(spec: &CpuSpec, experiment: &'a Experiment<'a>) -> Result<
             "{} is an oracle, and a real job's run time is not known before it ends",
             spec.label
         ))),
-        Err(Error::Refused(_)) if experiment.split.training.is_empty() => {
+        Err(Error::Refused(why)) if why.contains(NO_HISTORY) => {
             Ok((catalog::cpu::parse("mlfq")?.fit_to(experiment)?, true))
         }
-        fitted => Ok((fitted?, false)),
+        fitted => Ok((fitted.map_err(|cause| spec.named(cause))?, false)),
     }
 }

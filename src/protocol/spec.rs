@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use turnaround_core::error::Error;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -51,6 +53,11 @@ impl<F: ?Sized> PolicySpec<F> {
             digest: String::new(),
             fit,
         }
+    }
+
+    /// A refusal speaks of "it".
+    pub fn named(&self, error: Error) -> Error {
+        if let Error::Refused(why) = error { Error::Refused(format!("{}: {why}", self.label)) } else { error }
     }
 
     pub fn learning(self, needs_model: bool) -> Self {

@@ -140,7 +140,8 @@ pub fn cells(replay: &CpuReplay, comparison: &CpuComparison, experiment: &Experi
 fn ties_note<'a>(replays: impl IntoIterator<Item = &'a CpuReplay<'a>>, experiment: &Experiment) -> Option<String> {
     let other = |replay: &CpuReplay| {
         let mean = time_in(experiment.trace, replay.detail.under_other_ties? / SECOND as f64);
-        Some(format!("{mean} under {}", super::format::printable(&replay.label)))
+        let is_same = mean == time_in(experiment.trace, replay.summary.means.mean_turnaround_s);
+        Some(format!("{}{mean} under {}", if is_same { "still " } else { "" }, super::format::printable(&replay.label)))
     };
     let others = Some(Vec::from_iter(replays.into_iter().filter_map(other))).filter(|others| !others.is_empty())?;
     let ties = experiment.setup.machine.ties;

@@ -8,10 +8,25 @@ use super::steps::Narrator;
 use crate::analysis::marking::{Cause, Difference, Mark, Marking, right};
 
 fn explanation(difference: &Difference, jobs: usize, narrator: &Narrator) -> String {
-    let (decision, name) = (&difference.decision, |job| printable(&narrator.name(job)));
+    let name = |job| printable(&narrator.name(job));
+    let (decision, cause) = match *difference {
+        Difference::At(ref decision, ref cause) => (decision, cause),
+        Difference::Turnarounds => {
+            return "The answers are the turnarounds. A finish is the arrival plus that.".to_owned();
+        }
+        Difference::TooSoon(job) => {
+            return format!("No schedule gives these answers: {} cannot finish so soon after it arrives.", name(job));
+        }
+        Difference::TooLate(job) => {
+            return format!(
+                "No policy gives these answers: all the work is done before the finish given for {}.",
+                name(job)
+            );
+        }
+    };
     let (time, chosen, reason) = (narrator.time(decision.time), name(decision.job), narrator.reason(decision));
     let first = format!("The first decision that differs is at time {time}: {chosen} runs, because {reason}.");
-    match difference.cause {
+    match *cause {
         Cause::OtherTies { ties, job, right } => format!(
             "{first} The answers run {} there, as the tie rule --ties {} does. Under that rule {} are right.",
             name(job),
@@ -26,8 +41,8 @@ fn explanation(difference: &Difference, jobs: usize, narrator: &Narrator) -> Str
             name(job)
         ),
         Cause::Unknown(job) => format!(
-            "For {} to finish as answered, the first decision that differs is at time {time} at the latest: there \
-             {chosen} runs, because {reason}. No tie rule explains the answers.",
+            "For {} to finish as answered, the first decision that differs is at the latest the turn that {chosen} gets \
+             at time {time}, because {reason}. No tie rule explains the answers.",
             name(job)
         ),
     }
@@ -54,11 +69,8 @@ pub fn json(marking: &Marking, narrator: &Narrator) -> Value {
     json!({
         "right": right(&marking.marks),
         "jobs": Value::from_iter(marking.marks.iter().map(mark)),
-        "first_difference": difference.map(|difference| narrator.decision_json(&difference.decision)),
-        "ties": difference.and_then(|difference| match difference.cause {
-            Cause::OtherTies { ties, .. } => Some(ties.name()),
-            _ => None,
-        }),
+        "first_difference": if let Some(Difference::At(decision, _)) = difference { narrator.decision_json(decision) } else { Value::Null },
+        "ties": if let Some(Difference::At(_, Cause::OtherTies { ties, .. })) = difference { Some(ties.name()) } else { None },
         "explanation": difference.map(|difference| explanation(difference, marking.marks.len(), narrator)),
     })
 }

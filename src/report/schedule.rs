@@ -61,7 +61,8 @@ pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Resu
     if slices.is_empty() {
         warn(EMPTY_WINDOW);
     }
-    let legend = if slices.iter().any(|slice| slice.queue.is_some()) { "; q0 is the top queue" } else { "" };
+    let numbers_queues = replay.name != "multilevel" && slices.iter().any(|slice| slice.queue.is_some());
+    let legend = if numbers_queues { "; q0 is the top queue" } else { "" };
     let mut lines = vec![format!("{}, in {name}{legend}:", printable(&super::comparison::label(replay, experiment)))];
     for cpu in 0..=slices.iter().map(|slice| slice.cpu).max().unwrap_or(0) {
         lines.extend((experiment.setup.machine.cpus > 1).then(|| format!("CPU {cpu}")));

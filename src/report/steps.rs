@@ -9,6 +9,7 @@ use super::format::{printable, table, trimmed};
 use super::schedule::speller;
 use crate::analysis::decisions::{Decision, Decisions};
 use crate::analysis::job_rows::unit;
+use crate::protocol::cpu::scoring::CpuReplay;
 use crate::protocol::experiment::Experiment;
 
 /// Of the ready jobs, or of the events, in one row of the table.
@@ -18,13 +19,20 @@ const PASS_SCALE: f64 = 10_000.0;
 
 pub struct Narrator<'a> {
     experiment: &'a Experiment<'a>,
+    /// The policy's lengths are its guesses.
+    estimates: bool,
     unit: (&'static str, Nanos),
     spell: Box<dyn Fn(Nanos) -> String>,
 }
 
 impl<'a> Narrator<'a> {
-    pub fn new(experiment: &'a Experiment<'a>) -> Self {
-        Self { experiment, unit: unit(experiment), spell: Box::new(speller(experiment)) }
+    pub fn new(replay: &CpuReplay, experiment: &'a Experiment<'a>) -> Self {
+        Self {
+            experiment,
+            estimates: !replay.is_oracle(),
+            unit: unit(experiment),
+            spell: Box::new(speller(experiment)),
+        }
     }
 
     pub fn time(&self, time: Nanos) -> String {
@@ -54,6 +62,7 @@ impl<'a> Narrator<'a> {
         Some(match criterion {
             Criterion::Order => return None,
             Criterion::Queue(queue) => format!("q{queue}"),
+            Criterion::Remaining(left) if self.estimates => format!("expects {}", self.time(left)),
             Criterion::Remaining(left) => format!("{} left", self.time(left)),
             Criterion::RemainingIn(queue, left) => format!("q{queue}, {} left", self.time(left)),
             Criterion::Attained(served) => format!("has had {}", self.time(served)),
@@ -78,10 +87,11 @@ impl<'a> Narrator<'a> {
         let reason = match decision.criterion() {
             _ if decision.ready.len() == 1 => "it is the only ready job",
             Some(Criterion::VirtualRuntime(_) | Criterion::VirtualDeadline(_)) if decision.goes_on && !is_first => {
-                return "it may end its slice".to_owned();
+                return "it may finish its slice".to_owned();
             }
             Some(Criterion::Order) => "it is first in the queue",
             Some(Criterion::Queue(_)) => "it is first in the highest queue",
+            Some(Criterion::Remaining(_)) if self.estimates => "it is expected to have the least time left",
             Some(Criterion::Remaining(_)) => "it has the least time left",
             Some(Criterion::RemainingIn(..)) => "it has the least time left in the highest queue",
             Some(Criterion::Attained(_)) => "it has had the least time",

@@ -43,6 +43,7 @@ pub fn read(source: &str, input: impl Read, names: &[String], bare_unit: Nanos) 
             [] if is_summary(name.as_bytes()) => {}
             [] => return Err(complaint("is not among the jobs")),
             [job] if answers[job].is_some() => return Err(complaint("is answered twice")),
+            [_] if table.cell(finish).iter().all(|mark| b"?-".contains(mark)) => {}
             [job] => answers[job] = table.time(finish, unit)?,
             _ => return Err(complaint("could be any of several jobs; give each a name of its own")),
         }

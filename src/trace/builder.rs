@@ -104,6 +104,10 @@ impl<'a> Builder<'a> {
         self.trace.slurm = details.map(Arc::new);
     }
 
+    pub fn set_run_unit(&mut self, unit: Option<Nanos>) {
+        self.trace.run_unit = unit;
+    }
+
     pub fn set_bare_times(&mut self, bare_times: BareTimes) {
         self.trace.bare_times = Some(bare_times);
     }

@@ -68,6 +68,8 @@ pub struct Trace {
     /// What the reader had to assume.
     pub doubts: Vec<String>,
     pub bare_times: Option<BareTimes>,
+    /// That of a table's run times.
+    pub run_unit: Option<Nanos>,
     /// By row, and only up to the last that has one: how long a job that has not ended has run.
     pub(crate) elapsed: Vec<Nanos>,
     /// Of the machine, if the file says.

@@ -96,8 +96,42 @@ fn marking_finds_where_an_answer_went_wrong() {
     assert_eq!([&mistaken["right"], &mistaken["first_difference"]["time_s"]], [&json!(3), &json!(0.011)]);
     assert!(mistaken["explanation"].as_str().unwrap().contains("No tie rule"), "{mistaken}");
 
+    for (finishes, cause) in [
+        ([3, 9, 13, 18, 9], "E cannot finish so soon"),
+        ([3, 9, 13, 18, 21], "all the work is done"),
+        ([3, 7, 9, 12, 12], "the turnarounds"),
+    ] {
+        assert!(check("fcfs", finishes)["explanation"].as_str().unwrap().contains(cause), "{cause}");
+    }
+
     scratch.write("answers.csv", "job,finish\nA,3\nZ,4\n");
     assert!(scratch.fails(1, "replay five.csv --policy fcfs --check answers.csv").contains("answers.csv:3: job `Z`"));
+}
+
+#[test]
+fn answers_are_in_the_unit_of_the_table() {
+    let scratch = Scratch::new();
+    for (unit, runs, finishes) in [
+        ("ms", [3000.0, 2000.0], [3000.0, 5000.0]),
+        ("s", [0.25, 0.5], [0.25, 0.75]),
+        ("min", [10.0, 6.0], [10.0, 16.0]),
+    ] {
+        scratch.write("t.csv", format!("job,run_{unit}\nA,{}\nB,{}\n", runs[0], runs[1]));
+        scratch.write("a.csv", format!("job,finish\nA,{}\nB,{}\n", finishes[0], finishes[1]));
+        assert_eq!(scratch.json("replay t.csv --policy fcfs --check a.csv")["check"]["right"], 2, "{unit}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn real_commands_run_by_their_priority() {
+    let scratch = Scratch::new();
+    scratch
+        .write("jobs.csv", "command,priority\necho low >> order,3\necho high >> order,1\n")
+        .write("plain.txt", "true\n");
+    scratch.ok("run jobs.csv --cpus 1 --max-started 1 --policy priority");
+    assert_eq!(scratch.read("order"), "high\nlow\n");
+    assert!(scratch.fails(1, "run plain.txt --policy priority").contains("the column `priority`"));
 }
 
 #[test]
@@ -132,17 +166,20 @@ fn the_exponential_average_is_the_textbooks() {
     scratch.write("t.csv", "job,bursts\nA,6/1/4/1/6/1/4/1/13/1/13/1/13\n");
     let result = scratch.json("replay t.csv --policy sprpt:predictor=ewma,first_guess=10ms,preempt=false --steps");
     let guesses = result["steps"][0]["decisions"].as_array().unwrap().iter().map(|step| step["ready"][0]["by"].clone());
-    assert_eq!(Value::from_iter(guesses), json!([10, 8, 6, 6, 5, 9, 11].map(|guess| format!("{guess} left"))));
+    assert_eq!(Value::from_iter(guesses), json!([10, 8, 6, 6, 5, 9, 11].map(|guess| format!("expects {guess}"))));
 }
 
 #[test]
 fn a_policy_says_which_column_it_lacks() {
     let scratch = with_five();
-    scratch.write("odd.csv", "job,burst,nice,tickets\nA,3,0,5\nB,3,25,0\n");
+    scratch
+        .write("odd.csv", "job,burst,nice,tickets\nA,3,0,5\nB,3,25,0\n")
+        .write("text.csv", "job,burst,nice\nA,3,default\n");
     for (trace, policy, column) in [
         ("five", "priority", "priority"),
         ("five", "multilevel", "queue"),
         ("odd", "cfs", "nice"),
+        ("text", "eevdf", "nice"),
         ("odd", "stride", "tickets"),
     ] {
         assert!(scratch.fails(1, &format!("replay {trace}.csv --policy {policy}")).contains(&format!("`{column}`")));

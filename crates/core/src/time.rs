@@ -14,7 +14,7 @@ pub const MINUTE: Nanos = 60 * SECOND;
 pub const HOUR: Nanos = 60 * MINUTE;
 pub const DAY: Nanos = 24 * HOUR;
 
-const UNITS: [(&str, Nanos); 7] =
+pub const UNITS: [(&str, Nanos); 7] =
     [("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", SECOND), ("ms", MILLISECOND), ("us", MICROSECOND), ("ns", 1)];
 
 pub fn seconds(time: Nanos) -> f64 {

@@ -1,6 +1,7 @@
 //! The policies that use no forecast.
 
 use turnaround_core::error::{Error, Result};
+use turnaround_core::job::Declared;
 use turnaround_core::options::Options;
 use turnaround_core::oracle::{JobView, TrueBursts};
 use turnaround_core::policy::{
@@ -9,12 +10,24 @@ use turnaround_core::policy::{
 
 use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::cpu::scoring::CpuSpec;
+use crate::protocol::experiment::Experiment;
 use crate::saved::mlfq_table;
+
+/// Each once. It refuses a table in which the `column` that the policy needs was left unread.
+fn scored_declarations<'a>(experiment: &Experiment<'a>, column: &str) -> Result<Vec<&'a Declared>> {
+    let trace = experiment.trace;
+    if trace.ignored_columns.iter().any(|label| label.eq_ignore_ascii_case(column)) {
+        return Err(Error::Refused(format!("it needs whole numbers in the column `{column}`, not text")));
+    }
+    let mut is_used = vec![false; trace.declared.len()];
+    experiment.split.scored.iter().for_each(|job| is_used[job.known.declared as usize] = true);
+    Ok(trace.declared.iter().zip(is_used).filter_map(|(declared, is_used)| is_used.then_some(declared)).collect())
+}
 
 pub fn plain<O: PlainOptions + Copy + Send + Sync + 'static>(options: &Options) -> Result<CpuSpec> {
     let options = O::parse(options)?;
     Ok(CpuSpec::of(move |experiment| {
-        let options = options.suit(&experiment.trace.declared)?;
+        let options = options.suit(&scored_declarations(experiment, O::COLUMN)?)?;
         Ok(FittedPolicy::new(move || options.build(experiment.surroundings())).with_quanta())
     }))
 }
@@ -24,10 +37,7 @@ pub fn multilevel(options: &Options) -> Result<CpuSpec> {
     let options = MultilevelOptions::parse(options)?;
     Ok(CpuSpec::of(move |experiment| {
         let declared = &experiment.trace.declared;
-        if experiment.trace.ignored_columns.iter().any(|label| label.eq_ignore_ascii_case("queue")) {
-            return Err(Error::Refused("it needs numbers in the column `queue`, with 1 for the top".to_owned()));
-        }
-        let queues = options.suit(experiment.surroundings())?;
+        let queues = options.suit(&scored_declarations(experiment, "queue")?, experiment.default_quanta)?;
         let fitted = match options.needs_bursts() {
             true => FittedPolicy::new(move || Multilevel::new(TrueBursts, declared, queues.clone())),
             false => FittedPolicy::new(move || Multilevel::new(NoBursts, declared, queues.clone())),

@@ -117,8 +117,9 @@ pub fn of_comparison(
         for replay in all {
             let title = format!("The jobs under {}, in {}", comparison::label(replay, experiment), unit(experiment).0);
             charts.extend(gantt(replay, experiment, window)?);
-            charts
-                .push(html! { div { h3 { (title) } (table(&schedule::HEADER, schedule::cells(replay, experiment))) } });
+            charts.push(
+                html! { div.wide { h3 { (title) } (table(&schedule::HEADER, schedule::cells(replay, experiment))) } },
+            );
         }
         charts.push(jobs::distributions(&policies));
     } else {

@@ -30,7 +30,12 @@ pub fn declare(commands: &[Command]) -> Vec<Declared> {
                 .chain(&line.words)
                 .find_map(|name| Some(std::fs::metadata(name).ok().filter(|file| file.is_file())?.len() as f64))
         };
+        let [priority, nice, tickets, queue] = command.claims;
         Declared {
+            priority: priority.filter(|priority| !priority.is_nan()),
+            nice,
+            tickets,
+            queue,
             sections: *sections.entry(line.executable.clone()).or_insert_with(read),
             input_size: line.number.or_else(bytes),
             ..line.declared()

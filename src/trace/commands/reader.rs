@@ -14,12 +14,15 @@ use crate::trace::text::table::{REPEATED_HEADER, Table};
 use crate::trace::text::{number, unpack};
 
 const MOST_COMMANDS: usize = 1_000_000;
+const CLAIMS: [Column; 4] = [Column::Priority, Column::Nice, Column::Tickets, Column::Queue];
 
 pub struct Command {
     /// Its `job`, or else its number from 1.
     pub name: String,
     pub text: String,
     pub arrival: Nanos,
+    /// Its [`CLAIMS`] on the CPU.
+    pub claims: [Option<f64>; 4],
 }
 
 pub struct Commands {
@@ -76,7 +79,7 @@ pub fn read_from(source: &str, input: impl std::io::Read) -> Result<Commands> {
             let text =
                 str::from_utf8(lines.current()).map_err(|_| lines.place().error("the command is not UTF-8"))?.trim();
             if !text.is_empty() && !text.starts_with('#') {
-                list.add("", text, 0, lines.place())?;
+                list.add("", text, 0, [None; 4], lines.place())?;
             }
         }
     }
@@ -88,7 +91,7 @@ pub fn read_from(source: &str, input: impl std::io::Read) -> Result<Commands> {
 }
 
 impl Commands {
-    fn add(&mut self, name: &str, text: &str, arrival: Nanos, place: Place) -> Result<()> {
+    fn add(&mut self, name: &str, text: &str, arrival: Nanos, claims: [Option<f64>; 4], place: Place) -> Result<()> {
         match text {
             "" => fail!("{place}: the command is empty"),
             _ if text.contains('\0') => fail!("{place}: the command holds a NUL byte"),
@@ -96,7 +99,7 @@ impl Commands {
             _ => {}
         }
         let name = if name.is_empty() { (self.commands.len() + 1).to_string() } else { name.to_owned() };
-        self.commands.push(Command { name, text: text.to_owned(), arrival });
+        self.commands.push(Command { name, text: text.to_owned(), arrival, claims });
         Ok(())
     }
 
@@ -123,13 +126,16 @@ impl Commands {
         }
         let unit = arrival.map_or(Some(1), |at| headings[at].time_unit());
         let unit = unit.ok_or_else(|| table.missing("the arrival has an unknown unit"))?;
-        let mut bare_label = None;
+        let (mut bare_label, claims) = (None, CLAIMS.map(find));
         while table.advance()? {
             let time = arrival.map(|at| table.time(at, unit)).transpose()?.flatten().unwrap_or(0);
             let is_bare =
                 |&at: &usize| headings[at].unit.is_empty() && time > 0 && number::real(table.cell(at)).is_ok();
             bare_label = bare_label.or(arrival.filter(is_bare).map(|at| &headings[at].label));
-            self.add(name.map_or(Ok(""), |at| table.text(at))?, table.text(text)?, time, table.place())?;
+            // Text is left to the policy that needs a number there.
+            let claims = claims
+                .map(|at| number::real(table.cell(at?)).ok().or((!table.cell(at?).is_empty()).then_some(f64::NAN)));
+            self.add(name.map_or(Ok(""), |at| table.text(at))?, table.text(text)?, time, claims, table.place())?;
         }
         if let Some(label) = bare_label {
             self.warn(

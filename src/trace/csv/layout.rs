@@ -85,7 +85,8 @@ impl Layout {
             layout.own[column as usize] = match mapped(Role::Own(column))? {
                 None if column == Column::Run && layout.end.is_some() => None,
                 None if column.may_hold_text() => {
-                    find(table, column, column.names(), is_unsuitable).ok().flatten().filter(holds_number)
+                    let found = find(table, column, column.names(), is_unsuitable).ok().flatten();
+                    found.filter(|slot| holds_number(slot) || is_dash(first_row[slot.position]))
                 }
                 // A rarer name that is in doubt is left unread, and gets a warning.
                 None => find(table, column, column.names(), is_taken)?
@@ -98,10 +99,11 @@ impl Layout {
         }
         if layout.slot(Column::Run).or(layout.end).is_none() && !layout.has_bursts() && !options.run_times_optional {
             return Err(no_header(table).unwrap_or_else(|| {
-                table.missing(
+                table.missing(&format!(
                     "no run-time column, such as `run_ms` or `Burst Time`; name yours with --column run=NAME:s (or \
-                     another unit), or with --column start=NAME --column end=NAME",
-                )
+                     another unit), or with --column start=NAME --column end=NAME{}",
+                    burst_columns::hint(headings)
+                ))
             }));
         }
 
@@ -148,6 +150,11 @@ impl Layout {
         let others = [(Role::Start, self.start), (Role::End, self.end), (Role::Elapsed, self.elapsed)];
         Column::all().map(Role::Own).zip(self.own).chain(others).filter_map(|(role, slot)| Some((role, slot?)))
     }
+}
+
+/// As people mark a cell that is left empty.
+pub fn is_dash(cell: &[u8]) -> bool {
+    ["-", "--", "–", "—"].iter().any(|dash| cell == dash.as_bytes())
 }
 
 /// A date or a number with a unit counts, and so does a cell that is empty.
@@ -207,7 +214,8 @@ fn find(
         let (one, other) = (&heading.label, &rival.label);
         let meant = if names == column.names() { column.heading() } else { names[0] };
         return Err(table.place().error(format_args!(
-            "both `{one}` and `{other}` stand for `{meant}`; rename one, or choose with --column"
+            "both `{one}` and `{other}` stand for `{meant}`; rename one, or choose with --column{}",
+            burst_columns::hint(table.headings())
         )));
     }
     let mut heading = heading.clone();

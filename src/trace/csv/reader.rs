@@ -6,9 +6,10 @@ use turnaround_core::error::Result;
 use turnaround_core::time::SECOND;
 
 use super::bare_units::TimeColumn;
+use super::bursts::{Times, times_of};
 use super::layout::{Layout, Slot};
 use super::row::{Row, Spelling};
-use super::{bare_units, burst_columns, bursts, unread};
+use super::{bare_units, burst_columns, unread};
 use crate::trace::builder::{Builder, Entry};
 use crate::trace::columns::Column;
 use crate::trace::options::Role;
@@ -55,23 +56,21 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
         Column::all().filter(|column| column.is_declared()).filter_map(|column| Some(layout.slot(column)?.position));
     let declaring = Vec::from_iter(declaring.chain(layout.features.iter().flatten().copied()));
     let spellings = vec![Cell::new(None); table.headings().len()];
-    let (mut total_run, mut first_start) = (0, None);
+    let (mut total_run, mut first_start, mut has_doubted_bursts) = (0, None, false);
     let (mut first_undated, mut any_dated) = (None, false);
     while table.advance()? {
         let row = Row { table: &table, layout: &layout, dates: &dates, spellings: &spellings };
         let (name, start) = (row.text(Column::Job)?, row.instant(layout.start)?);
-        let run = match (row.time(Column::Run)?, start.zip(row.instant(layout.end)?)) {
+        let Times { run, bursts, doubt } = times_of(&row)?;
+        if let Some(doubt) = doubt.filter(|_| !std::mem::replace(&mut has_doubted_bursts, true)) {
+            builder.doubt(doubt);
+        }
+        let run = match (run, start.zip(row.instant(layout.end)?)) {
             (None, Some((start, end))) if end < start => {
                 builder.skip("end before start", 1);
                 continue;
             }
             (run, between) => run.or(between.map(|(start, end)| end - start)).unwrap_or(0),
-        };
-        let bursts = if layout.has_bursts() { bursts::of_row(&row)? } else { Vec::new() };
-        let run = match bursts.iter().step_by(2).sum() {
-            0 => run,
-            sum if run == 0 || run == sum => sum,
-            _ => return Err(table.place().error("the run time is not the sum of the CPU bursts")),
         };
         if !builder.admits(run) {
             continue;
@@ -131,6 +130,9 @@ pub fn read(lines: Lines, builder: &mut Builder) -> Result<()> {
     let slots =
         layout.slots().map(|(role, slot)| (Some(role), slot)).chain(layout.sequence.iter().map(|&slot| (None, slot)));
     bare_units::judge(&Vec::from_iter(slots.filter_map(time_column)), first_start, builder);
+    let lengths = [layout.slot(Column::Run), layout.slot(Column::Bursts), layout.sequence.first().copied()];
+    let unit_of = |slot: Slot| time_column((None, slot)).map(|column| column.unit.unwrap_or(slot.unit));
+    builder.set_run_unit(lengths.into_iter().flatten().find_map(unit_of));
     let jobs = &builder.trace().jobs;
     let counts_the_rest = |cell: &&[u8]| jobs.len() > 2 && number::whole(cell) == Ok(jobs.len() - 1);
     if !names.is_empty() && first_row.first().is_some_and(counts_the_rest) {

@@ -6,7 +6,7 @@ use turnaround_core::error::Result;
 use turnaround_core::job::{Declared, Sections};
 use turnaround_core::time::Nanos;
 
-use super::layout::{KIB, Layout, Slot};
+use super::layout::{KIB, Layout, Slot, is_dash};
 use crate::trace::columns::Column;
 use crate::trace::text::dates::{Dates, clock_duration};
 use crate::trace::text::heading::{size_unit, split_unit, time_unit};
@@ -141,7 +141,9 @@ impl<'a> Row<'a, '_> {
                 || number::real(cell) == Ok(-1.0)
                 || number::scaled(cell, slot.unit) == Err(Fault::TooLarge)
         });
-        let lenient = |column| self.number(column, number::real).unwrap_or(Some(f64::NAN));
+        let is_blank = |column| self.layout.slot(column).is_some_and(|slot| is_dash(self.table.cell(slot.position)));
+        let lenient =
+            |column| self.number(column, number::real).unwrap_or_else(|_| (!is_blank(column)).then_some(f64::NAN));
         let feature = |at: &Option<usize>| Ok(at.map_or(Ok(""), |at| self.table.text(at))?.to_owned());
         Ok(Declared {
             program: self.text(Column::Program)?.to_owned(),

@@ -56,9 +56,12 @@ fn a_table_reads_the_same_however_it_is_typed() {
 fn bursts_read_the_same_in_a_list_and_in_columns() {
     for content in [
         "job,bursts_ms\nA,5/3/2\nB,4\n",
-        "job;Bursts (s)\nA;0,005 / 0,003 / 2 ms\nB;0,004\n",
+        "job;Bursts (s)\nA;0,005 / 0,003 / 0,002\nB;0,004\n",
         "job,run_ms,bursts\nA,7,\"5, 3, 2\"\nB,4,\n",
         "job,bursts\nA,5 3 2\nB,4\n",
+        "job,Burst\nA,5ms/3ms/2ms\nB,4ms\n",
+        "job,CPU2 time,IO1 time,CPU1 time\nA,2,3,5\nB,,,4\n",
+        "job,First BT,Disk,Final BT\nA,5,3,2\nB,4,,\n",
         "job bursts\nA 5/3/2\nB 4\n",
         "{\"job\": \"A\", \"bursts\": [5, 3, 2]}\n{\"job\": \"B\", \"bursts\": [4]}\n",
         "Process,CPU1,IO1,CPU2\nA,5,3,2\nB,4,,\n",
@@ -81,6 +84,10 @@ fn bursts_read_the_same_in_a_list_and_in_columns() {
 fn the_newer_headings_may_hold_anything_in_an_older_file() {
     let trace = read("run_ms,bursts,queue,nice,tickets\n7,3,short,25,0\n4,1,long,yes,many\n", "").unwrap();
     assert_eq!(Vec::from_iter(trace.jobs.iter().map(|job| job.service() / MILLISECOND)), [7, 4]);
+    for content in ["run_s,cpu0,cpu1,iowait\n3,20,25,1\n", "run_s,bursts\n3,a b c\n"] {
+        assert_eq!(read(content, "").unwrap().jobs[0].service(), 3 * SECOND);
+        assert!(warnings(content, "").contains("line 2: the"), "{content}");
+    }
 }
 
 #[test]
@@ -100,8 +107,10 @@ fn what_cannot_be_read_is_named() {
         (b"bursts\n5/x/2\n", "", "t:2: `5/x/2` in column `bursts` is not a list of times"),
         (b"cpu1,io1,cpu2\n0,3,2\n", "", "t:2: a CPU burst is zero"),
         (b"cpu1,io1,cpu2\n5,,2\n", "", "t:2: a burst is missing"),
-        (b"run,bursts\n10,5/3/2\n", "", "t:2: the run time is not the sum of the CPU bursts"),
-        (b"io,cpu,io\n1,2,3\n", "", "both `io` and `io`"),
+        (b"bursts\n5/3/2 s\n", "", "has a unit for only some of its times"),
+        (b"job,bursts\nA,\"5,3\"\n", "", "t:2: the bursts end with an I/O"),
+        (b"io,cpu,io\n1,2,3\n", "", "a job starts and ends on the CPU"),
+        (b"io1,cpu1,io2,cpu2\n1,2,3,4\n", "", "a job starts and ends on the CPU"),
         (b"wall_s,cpu_time_s\n5,40\n", "", "no run-time column"),
         (b"run\n5\n3s\n", "", "t:3: `3s` in column `run` has a unit, and the numbers above it have none"),
         (b"run\n3s\n5\n", "", "t:3: `5` in column `run` has no unit"),

@@ -141,6 +141,10 @@ impl<'a> Table<'a> {
         Place { line: place.line.max(1), ..place }
     }
 
+    pub fn has_commas(&self) -> bool {
+        matches!(self.separator, Separator::Byte(b',') | Separator::Json)
+    }
+
     pub fn let_rows_end_after(&mut self, column: usize) {
         self.least_cells = column + 1;
     }

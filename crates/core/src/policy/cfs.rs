@@ -16,6 +16,8 @@ pub struct CfsOptions {
 impl PlainOptions for CfsOptions {
     type Policy<'a> = Cfs<'a>;
 
+    const COLUMN: &str = "nice";
+
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["latency", "min_granularity", "wakeup_granularity"])?;
         Ok(Self {
@@ -25,7 +27,7 @@ impl PlainOptions for CfsOptions {
         })
     }
 
-    fn suit(self, declared: &[Declared]) -> Result<Self> {
+    fn suit(self, declared: &[&Declared]) -> Result<Self> {
         check_whole("nice", declared.iter().flat_map(|job| job.nice), -20.0..=19.0).map(|()| self)
     }
 

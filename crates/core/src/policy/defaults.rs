@@ -39,10 +39,13 @@ pub struct Surroundings<'a> {
 pub trait PlainOptions: Sized {
     type Policy<'a>: Policy<Sees = Arrival>;
 
+    /// The column that it reads, if any.
+    const COLUMN: &str = "";
+
     fn parse(options: &Options) -> Result<Self>;
 
-    /// Called once for a trace. It refuses jobs that do not declare what the policy needs.
-    fn suit(self, _declared: &[Declared]) -> Result<Self> {
+    /// Called once, with what the jobs of a replay declare. It refuses jobs that lack what the policy needs.
+    fn suit(self, _declared: &[&Declared]) -> Result<Self> {
         Ok(self)
     }
 

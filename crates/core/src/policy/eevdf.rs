@@ -19,12 +19,14 @@ pub struct EevdfOptions {
 impl PlainOptions for EevdfOptions {
     type Policy<'a> = Eevdf<'a>;
 
+    const COLUMN: &str = "nice";
+
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["slice"])?;
         Ok(Self { slice: options.get("slice", parse_positive)? })
     }
 
-    fn suit(self, declared: &[Declared]) -> Result<Self> {
+    fn suit(self, declared: &[&Declared]) -> Result<Self> {
         check_whole("nice", declared.iter().flat_map(|job| job.nice), -20.0..=19.0).map(|()| self)
     }
 

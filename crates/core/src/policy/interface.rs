@@ -24,7 +24,7 @@ pub struct Turn {
 /// Where a job stands in a policy with queues.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Place {
-    /// 0 is the top.
+    /// 0 is the top, unless jobs name their queues.
     pub queue: usize,
     pub quantum_used: Nanos,
     /// Whole quanta used of its allotment.
@@ -47,7 +47,7 @@ pub enum Preemption {
 pub enum Criterion {
     /// Its place in the only queue.
     Order,
-    /// 0 is the top.
+    /// The least is the top.
     Queue(usize),
     Remaining(Nanos),
     /// Within its queue.

@@ -18,12 +18,14 @@ pub struct LotteryOptions {
 impl PlainOptions for LotteryOptions {
     type Policy<'a> = Lottery<'a>;
 
+    const COLUMN: &str = "tickets";
+
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["quantum"])?;
         Ok(Self { quantum: options.get("quantum", parse_positive)? })
     }
 
-    fn suit(self, declared: &[Declared]) -> Result<Self> {
+    fn suit(self, declared: &[&Declared]) -> Result<Self> {
         check_whole("tickets", declared.iter().flat_map(|job| job.tickets), 1.0..=1e9).map(|()| self)
     }
 

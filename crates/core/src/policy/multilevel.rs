@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::defaults::Surroundings;
+use super::defaults::DefaultQuanta;
 use super::interface::{Criterion, Place, Policy, Preemption, Stop, Turn};
 use super::queues::MOST_QUEUES;
 use super::round_robin::USUAL_TURNS;
@@ -72,9 +72,9 @@ impl MultilevelOptions {
     }
 
     /// Queues count from 1, or from 0 if a job names that.
-    pub fn suit(&self, surroundings: Surroundings) -> Result<FixedQueues> {
+    pub fn suit(&self, declared: &[&Declared], defaults: DefaultQuanta) -> Result<FixedQueues> {
         let refuse = |why: String| Err(Error::Refused(why));
-        let Some(numbers) = surroundings.declared.iter().map(queue_number).collect::<Option<Vec<u32>>>() else {
+        let Some(numbers) = declared.iter().copied().map(queue_number).collect::<Option<Vec<u32>>>() else {
             return refuse("it needs a whole number in the column `queue`, or `priority`, for every job".to_owned());
         };
         let (top, last) = (u32::from(!numbers.contains(&0)), numbers.into_iter().max().unwrap_or(1));
@@ -88,7 +88,7 @@ impl MultilevelOptions {
         }
         let mut quanta = self.quanta.iter().copied().cycle();
         let with_quantum = |discipline| match discipline {
-            Discipline::RoundRobin => (discipline, quanta.next().unwrap_or(surroundings.quanta.quantum(USUAL_TURNS))),
+            Discipline::RoundRobin => (discipline, quanta.next().unwrap_or(defaults.quantum(USUAL_TURNS))),
             _ => (discipline, NEVER),
         };
         Ok(FixedQueues { queues: disciplines.into_iter().map(with_quantum).collect(), top, preempts: self.preempts })
@@ -189,7 +189,7 @@ impl<B: Bursts> Policy for Multilevel<'_, B> {
     }
 
     fn describe(&self, slot: Slot) -> Option<Place> {
-        Some(Place { queue: self.jobs[slot].queue, ..Place::default() })
+        Some(Place { queue: self.jobs[slot].queue + self.rules.top as usize, ..Place::default() })
     }
 
     fn ready_jobs(&self, _now: Nanos) -> Vec<(Slot, Criterion)> {
@@ -197,7 +197,10 @@ impl<B: Bursts> Policy for Multilevel<'_, B> {
             0 => Criterion::Queue(queue),
             _ => Criterion::RemainingIn(queue, length),
         };
-        self.ready.iter().map(|&(queue, length, _, slot)| (slot, criterion(queue, length))).collect()
+        self.ready
+            .iter()
+            .map(|&(queue, length, _, slot)| (slot, criterion(queue + self.rules.top as usize, length)))
+            .collect()
     }
 
     fn quanta(&self) -> Option<Vec<Nanos>> {

@@ -43,7 +43,7 @@ impl PlainOptions for PriorityOptions {
         })
     }
 
-    fn suit(self, declared: &[Declared]) -> Result<Self> {
+    fn suit(self, declared: &[&Declared]) -> Result<Self> {
         let refuse = |why: &str| Err(Error::Refused(why.to_owned()));
         if declared.iter().any(|job| job.priority.is_none()) {
             return refuse("it needs a number in the column `priority` for every job");
@@ -147,7 +147,10 @@ impl Policy for Priority<'_> {
         let JobState { held: (level, turn), order, .. } = self.jobs[slot];
         self.running.remove(&(level, turn, slot));
         match why {
-            Stop::Preempted if self.options.quantum.or(self.options.ageing).is_some() => self.enqueue(slot, turn, now),
+            // Behind those that join at this instant too, in whichever order the policy hears of them.
+            Stop::Preempted if self.options.quantum.or(self.options.ageing).is_some() => {
+                self.enqueue(slot, u64::MAX / 2 + turn, now)
+            }
             Stop::Preempted => _ = self.ready.insert((order, slot)),
             Stop::Expired => self.wake(slot, now),
             Stop::Blocked | Stop::Finished => {}

@@ -8,8 +8,9 @@ use crate::job::{Arrival, Declared, Slot, put};
 use crate::options::Options;
 use crate::time::{Nanos, parse_positive};
 
-/// A pass is a whole number, of which this many make a nanosecond for each ticket.
-const SCALE: u128 = 1 << 40;
+/// A pass is a whole number, of which this many make a nanosecond for each ticket. The usual counts of tickets
+/// divide it, so passes that are equal on paper are equal here.
+const SCALE: u128 = 1024 * 81 * 15_625 * 49 * 11 * 13 * 17 * 19 * 23;
 
 #[derive(Clone, Copy)]
 pub struct StrideOptions {
@@ -19,12 +20,14 @@ pub struct StrideOptions {
 impl PlainOptions for StrideOptions {
     type Policy<'a> = Stride<'a>;
 
+    const COLUMN: &str = "tickets";
+
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["quantum"])?;
         Ok(Self { quantum: options.get("quantum", parse_positive)? })
     }
 
-    fn suit(self, declared: &[Declared]) -> Result<Self> {
+    fn suit(self, declared: &[&Declared]) -> Result<Self> {
         check_whole("tickets", declared.iter().flat_map(|job| job.tickets), 1.0..=1e9).map(|()| self)
     }
 
@@ -49,7 +52,7 @@ struct JobState {
     tickets: u32,
     arrival: u64,
     start: u128,
-    /// Since it had the pass `start`. Dividing the sum keeps passes equal that are so on paper.
+    /// Since it had the pass `start`.
     service: Nanos,
 }
 

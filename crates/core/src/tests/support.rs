@@ -40,18 +40,23 @@ pub fn estimates(of_each: &[Nanos]) -> Recent {
     recent
 }
 
-fn surroundings(declared: &[Declared], cpus: usize) -> Surroundings<'_> {
-    Surroundings { quanta: DefaultQuanta::ScaledTo(4.0), declared, cpus, seed: 1 }
-}
-
 pub fn plain<'a, O: PlainOptions>(options: &str, declared: &'a [Declared], cpus: usize) -> O::Policy<'a> {
     let options = O::parse(&Options::parse(&format!("policy:{options}")).unwrap()).unwrap();
-    options.suit(declared).unwrap().build(surroundings(declared, cpus))
+    options.suit(&Vec::from_iter(declared)).unwrap().build(Surroundings {
+        quanta: DefaultQuanta::ScaledTo(4.0),
+        declared,
+        cpus,
+        seed: 1,
+    })
 }
 
 pub fn multilevel<'a>(options: &str, declared: &'a [Declared]) -> Multilevel<'a, TrueBursts> {
     let options = MultilevelOptions::parse(&Options::parse(&format!("multilevel:{options}")).unwrap()).unwrap();
-    Multilevel::new(TrueBursts, declared, options.suit(surroundings(declared, 1)).unwrap())
+    Multilevel::new(
+        TrueBursts,
+        declared,
+        options.suit(&Vec::from_iter(declared), DefaultQuanta::ScaledTo(4.0)).unwrap(),
+    )
 }
 
 pub fn events<'a>(

@@ -31,6 +31,8 @@ fn equals_take_turns_and_only_a_real_preemption_costs_a_place() {
     let chart = |options| gantt(plain::<PriorityOptions>(options, &declared, 1), &jobs);
     assert_eq!(chart("preempt=true,quantum=2ns"), "AABBADBBAAC");
     assert_eq!(chart("preempt=true"), "AAAAADBBBBC");
+    let jobs = super::support::jobs(&[(0, 3), (2, 1), (2, 1), (2, 1)]);
+    assert_eq!(gantt(plain::<PriorityOptions>("preempt=true,quantum=4ns", &declared, 1), &jobs), "AADBAC");
 }
 
 #[test]
@@ -79,6 +81,10 @@ fn stride_gives_the_order_of_the_passes() {
     let declared = [100.0, 50.0, 250.0].map(|tickets| Declared { tickets: Some(tickets), ..Declared::default() });
     let chart = gantt(plain::<StrideOptions>("quantum=1ns", &declared, 1), &jobs(&[(0, 9), (0, 9), (0, 20)]));
     assert_eq!(&chart[..16], "ABCCCACC".repeat(2));
+    // C joins with A's pass, and the two tie again at time 8.
+    let declared = [300.0, 50.0, 300.0].map(|tickets| Declared { tickets: Some(tickets), ..Declared::default() });
+    let chart = gantt(plain::<StrideOptions>("quantum=2ns", &declared, 1), &jobs(&[(0, 5), (1, 2), (6, 5)]));
+    assert_eq!(chart, "AABBAACCACCC");
 }
 
 #[test]
