@@ -8,7 +8,7 @@ use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::{Member, SetNetworks, mean_burst, set_inputs};
 use turnaround_core::forecast::{Distribution, Feed, Model};
 use turnaround_core::metrics::quantile;
-use turnaround_core::oracle::TrueBursts;
+use turnaround_core::oracle::{AnyPolicy, TrueBursts};
 use turnaround_core::policy::{Dtq, Rules};
 use turnaround_core::random::Random;
 
@@ -93,13 +93,17 @@ fn trials(model: &Model, trace: &Trace, jobs: &[Job], seed: u64) -> Result<[Vec<
     for _ in 0..SCORED_SETS {
         let (set, feed) = (draw_set(jobs, &mut random), Feed::Stored(forecasts.clone(), predictor.fallback.clone()));
         let on_truth = engine::replay(
-            Dtq::new(TrueBursts, &trace.declared, SHOWN_RULES, None),
+            AnyPolicy::new(Dtq::new(TrueBursts, &trace.declared, SHOWN_RULES, None)),
             &set,
             Machine::default(),
             Keep::Totals,
         )?;
-        let on_forecasts =
-            engine::replay(Dtq::new(feed, &trace.declared, SHOWN_RULES, None), &set, Machine::default(), Keep::Totals)?;
+        let on_forecasts = engine::replay(
+            AnyPolicy::new(Dtq::new(feed, &trace.declared, SHOWN_RULES, None)),
+            &set,
+            Machine::default(),
+            Keep::Totals,
+        )?;
         trials[0].push((members(trace, &set, |job| job.run), Some(mean_io(&set)), on_truth.mean_turnaround()));
         trials[1].push((members(trace, &set, median), None, on_forecasts.mean_turnaround()));
     }

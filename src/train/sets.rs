@@ -7,7 +7,7 @@ use turnaround_core::engine::{Job, Keep, Machine};
 use turnaround_core::error::Result;
 use turnaround_core::forecast::sets::{Member, SET, input_sequence, mean_burst};
 use turnaround_core::forecast::{Distribution, Elman, Forecast, Forecaster, Model};
-use turnaround_core::oracle::TrueBursts;
+use turnaround_core::oracle::{AnyPolicy, TrueBursts};
 use turnaround_core::policy::{Dtq, QueueAssignment, Rules};
 use turnaround_core::random::Random;
 use turnaround_core::time::Nanos;
@@ -58,7 +58,7 @@ pub fn turnaround_sequences(trace: &Trace, jobs: &[Job], sets: usize, seed: u64)
     let mut sequence = |jobs: &[Job]| {
         let jobs = draw_set(jobs, &mut random);
         let outcome = engine::replay(
-            Dtq::new(TrueBursts, &trace.declared, SHOWN_RULES, None),
+            AnyPolicy::new(Dtq::new(TrueBursts, &trace.declared, SHOWN_RULES, None)),
             &jobs,
             Machine::default(),
             Keep::Totals,

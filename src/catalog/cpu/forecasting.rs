@@ -24,7 +24,7 @@ fn by_gittins_rank<'a, S: SurvivalSource + 'a>(
     fresh: impl Fn() -> S + Send + Sync + 'a,
 ) -> FittedPolicy<'a> {
     let bands = Arc::new(bands);
-    FittedPolicy::new(move || GittinsMlfq::new(fresh(), bands.clone(), max_wait)).with_quanta()
+    FittedPolicy::compiled(move || GittinsMlfq::new(fresh(), bands.clone(), max_wait)).with_quanta()
 }
 
 pub fn gittins(options: &Options) -> Result<CpuSpec> {

@@ -28,7 +28,8 @@ pub fn plain<O: PlainOptions + Copy + Send + Sync + 'static>(options: &Options) 
     let options = O::parse(options)?;
     Ok(CpuSpec::of(move |experiment| {
         let options = options.suit(&scored_declarations(experiment, O::COLUMN)?)?;
-        Ok(FittedPolicy::new(move || options.build(experiment.surroundings())).with_quanta())
+        let fresh = move || options.build(experiment.surroundings());
+        Ok(if O::IS_QUICK { FittedPolicy::compiled(fresh) } else { FittedPolicy::new(fresh) }.with_quanta())
     }))
 }
 
@@ -48,12 +49,12 @@ pub fn multilevel(options: &Options) -> Result<CpuSpec> {
 
 pub fn without_options<P: Policy<Sees: JobView> + 'static>(options: &Options, fresh: fn() -> P) -> Result<CpuSpec> {
     options.allow_only(&[])?;
-    Ok(CpuSpec::of(move |_| Ok(FittedPolicy::new(fresh))))
+    Ok(CpuSpec::of(move |_| Ok(FittedPolicy::compiled(fresh))))
 }
 
 fn of_table<'a>(table: Table) -> FittedPolicy<'a> {
     let shown = table.clone();
-    FittedPolicy::new(move || Mlfq::new(table.clone())).with_quanta().with_table(shown)
+    FittedPolicy::compiled(move || Mlfq::new(table.clone())).with_quanta().with_table(shown)
 }
 
 pub fn mlfq(options: &Options) -> Result<CpuSpec> {

@@ -9,7 +9,7 @@ use turnaround_core::time::Nanos;
 
 use crate::protocol::experiment::Experiment;
 
-/// Starts a policy. Each gets an engine compiled for it, which a call through a pointer would slow by a third.
+/// Starts a policy, on an engine that is compiled for its type.
 trait PolicyFactory: Send + Sync {
     fn replay(&self, jobs: Jobs, machine: Machine, keep: Keep) -> Result<Outcome>;
 
@@ -54,7 +54,13 @@ pub struct FittedPolicy<'a> {
 }
 
 impl<'a> FittedPolicy<'a> {
+    /// It shares one engine with other policies, which keeps the build short.
     pub fn new<P: Policy<Sees: JobView> + 'a>(fresh: impl Fn() -> P + Send + Sync + 'a) -> Self {
+        Self { oracle: <P::Sees as JobView>::ORACLE, ..Self::compiled(move || AnyPolicy::new(fresh())) }
+    }
+
+    /// It gets an engine of its own. For a policy that does little at each event, calls through a pointer cost a third.
+    pub fn compiled<P: Policy<Sees: JobView> + 'a>(fresh: impl Fn() -> P + Send + Sync + 'a) -> Self {
         let fresh = Box::new(Factory(fresh, std::marker::PhantomData));
         Self {
             oracle: <P::Sees as JobView>::ORACLE,

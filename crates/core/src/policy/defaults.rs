@@ -42,6 +42,9 @@ pub trait PlainOptions: Sized {
     /// The column that it reads, if any.
     const COLUMN: &str = "";
 
+    /// It does so little at each event that an engine compiled for it is much faster.
+    const IS_QUICK: bool = false;
+
     fn parse(options: &Options) -> Result<Self>;
 
     /// Called once, with what the jobs of a replay declare. It refuses jobs that lack what the policy needs.

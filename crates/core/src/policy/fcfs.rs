@@ -13,6 +13,8 @@ pub struct FcfsOptions;
 impl PlainOptions for FcfsOptions {
     type Policy<'a> = Fcfs;
 
+    const IS_QUICK: bool = true;
+
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&[]).map(|()| Self)
     }

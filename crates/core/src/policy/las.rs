@@ -17,6 +17,8 @@ pub struct LasOptions {
 impl PlainOptions for LasOptions {
     type Policy<'a> = Las;
 
+    const IS_QUICK: bool = true;
+
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["quantum"])?;
         Ok(Self { quantum: options.get("quantum", parse_positive)? })

@@ -18,6 +18,8 @@ pub struct RoundRobinOptions {
 impl PlainOptions for RoundRobinOptions {
     type Policy<'a> = RoundRobin;
 
+    const IS_QUICK: bool = true;
+
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["quantum"])?;
         Ok(Self { quantum: options.get("quantum", parse_positive)? })
