@@ -101,8 +101,13 @@ impl Shown {
             if steps {
                 let made = decisions(&replay.detail, experiment, experiment.setup.machine, output.window())?;
                 let narrator = Narrator::new(replay, experiment);
-                self.blocks.push(narrator.text(&report::comparison::label(replay, experiment), &made));
-                all_steps.push(narrator.json(&replay.label, &made));
+                // The list can be long, so it is spelled out only in the forms that are wanted. A report holds the JSON.
+                if !output.json {
+                    self.blocks.push(narrator.text(&report::comparison::label(replay, experiment), &made));
+                }
+                if output.json || output.report.is_some() {
+                    all_steps.push(narrator.json(&replay.label, &made));
+                }
             }
         }
         if steps {

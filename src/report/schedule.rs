@@ -19,10 +19,8 @@ const MOST_SLICES: usize = 300;
 const WIDTH: usize = 100;
 const MOST_LISTED: usize = 30;
 
-/// Writes times in the unit that the jobs seem to have been typed in.
-pub fn speller(experiment: &Experiment) -> impl Fn(Nanos) -> String + Copy + use<> {
-    let unit = unit(experiment).1;
-    move |time| trimmed(time as f64 / unit as f64)
+pub fn in_unit(time: Nanos, unit: Nanos) -> String {
+    trimmed(time as f64 / unit as f64)
 }
 
 /// One CPU's boxes, each over the time at which it starts. They are not to scale.
@@ -56,7 +54,8 @@ fn lane(slices: &[Slice], experiment: &Experiment, start: Nanos, spell: impl Fn(
 
 /// The outcome must have kept its responses.
 pub fn text(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<String> {
-    let (name, spell) = (unit(experiment).0, speller(experiment));
+    let (name, unit) = unit(experiment);
+    let spell = |time| in_unit(time, unit);
     let (slices, is_cut) = slices::first_slices(&replay.detail, experiment, window, MOST_SLICES)?;
     if slices.is_empty() {
         warn(EMPTY_WINDOW);
@@ -81,7 +80,8 @@ pub const HEADER: [&str; 7] = ["job", "arrival", "burst", "finish", "turnaround"
 
 /// A row for each job, and one of means.
 pub fn cells(replay: &CpuReplay, experiment: &Experiment) -> Vec<Vec<String>> {
-    let (rows, spell) = (job_rows(&replay.outcome, experiment), speller(experiment));
+    let (rows, (_, unit)) = (job_rows(&replay.outcome, experiment), unit(experiment));
+    let spell = |time| in_unit(time, unit);
     let cells = |(row, job): (&JobRow, &Job)| {
         let listed = Vec::from_iter(experiment.trace.burst_lists.of(job).iter().copied().map(spell));
         let bursts = if listed.is_empty() { spell(row.run) } else { listed.join("/") };

@@ -6,7 +6,7 @@ use turnaround_core::policy::{Criterion, Stop};
 use turnaround_core::time::{Nanos, seconds};
 
 use super::format::{printable, table, trimmed};
-use super::schedule::speller;
+use super::schedule::in_unit;
 use crate::analysis::decisions::{Decision, Decisions};
 use crate::analysis::job_rows::unit;
 use crate::protocol::cpu::scoring::CpuReplay;
@@ -22,21 +22,15 @@ pub struct Narrator<'a> {
     /// The policy's lengths are its guesses.
     estimates: bool,
     unit: (&'static str, Nanos),
-    spell: Box<dyn Fn(Nanos) -> String>,
 }
 
 impl<'a> Narrator<'a> {
     pub fn new(replay: &CpuReplay, experiment: &'a Experiment<'a>) -> Self {
-        Self {
-            experiment,
-            estimates: !replay.is_oracle(),
-            unit: unit(experiment),
-            spell: Box::new(speller(experiment)),
-        }
+        Self { experiment, estimates: !replay.is_oracle(), unit: unit(experiment) }
     }
 
     pub fn time(&self, time: Nanos) -> String {
-        (self.spell)(time)
+        in_unit(time, self.unit.1)
     }
 
     pub fn name(&self, job: usize) -> String {

@@ -14,9 +14,11 @@ use crate::protocol::experiment::Experiment;
 use crate::saved::mlfq_table;
 
 /// Each once. It refuses a table in which the `column` that the policy needs was left unread.
-fn scored_declarations<'a>(experiment: &Experiment<'a>, column: &str) -> Result<Vec<&'a Declared>> {
+fn scored_declarations<'a>(experiment: &Experiment<'a>, column: Option<&str>) -> Result<Vec<&'a Declared>> {
     let trace = experiment.trace;
-    if trace.ignored_columns.iter().any(|label| label.eq_ignore_ascii_case(column)) {
+    if let Some(column) = column
+        && trace.ignored_columns.iter().any(|label| label.eq_ignore_ascii_case(column))
+    {
         return Err(Error::Refused(format!("it needs whole numbers in the column `{column}`, not text")));
     }
     let mut is_used = vec![false; trace.declared.len()];
@@ -27,7 +29,7 @@ fn scored_declarations<'a>(experiment: &Experiment<'a>, column: &str) -> Result<
 pub fn plain<O: PlainOptions + Copy + Send + Sync + 'static>(options: &Options) -> Result<CpuSpec> {
     let options = O::parse(options)?;
     Ok(CpuSpec::of(move |experiment| {
-        let options = options.suit(&scored_declarations(experiment, O::COLUMN)?)?;
+        let options = options.suit(&scored_declarations(experiment, O::COLUMN.map(|column| column.name))?)?;
         let fresh = move || options.build(experiment.surroundings());
         Ok(if O::IS_QUICK { FittedPolicy::compiled(fresh) } else { FittedPolicy::new(fresh) }.with_quanta())
     }))
@@ -38,7 +40,7 @@ pub fn multilevel(options: &Options) -> Result<CpuSpec> {
     let options = MultilevelOptions::parse(options)?;
     Ok(CpuSpec::of(move |experiment| {
         let declared = &experiment.trace.declared;
-        let queues = options.suit(&scored_declarations(experiment, "queue")?, experiment.default_quanta)?;
+        let queues = options.suit(&scored_declarations(experiment, Some("queue"))?, experiment.default_quanta)?;
         let fitted = match options.needs_bursts() {
             true => FittedPolicy::new(move || Multilevel::new(TrueBursts, declared, queues.clone())),
             false => FittedPolicy::new(move || Multilevel::new(NoBursts, declared, queues.clone())),

@@ -106,14 +106,9 @@ pub fn of_comparison(
     let in_seconds = |turnarounds_of: &Turnarounds| {
         (turnarounds_of.label.clone(), turnarounds_of.turnarounds.iter().copied().map(seconds).collect())
     };
-    let mut charts = vec![
-        jobs::means(("mean turnaround", Unit::Seconds), policies.iter().map(in_seconds)),
-        jobs::distributions(&policies),
-        jobs::slowdown_by_size(jobs, &policies),
-    ];
+    let mut charts = Vec::new();
     if experiment.is_small() {
         // Blocks of jobs and bands of sizes say nothing of a handful.
-        charts.clear();
         for replay in all {
             let title = format!("The jobs under {}, in {}", comparison::label(replay, experiment), unit(experiment).0);
             charts.extend(gantt(replay, experiment, window)?);
@@ -123,6 +118,11 @@ pub fn of_comparison(
         }
         charts.push(jobs::distributions(&policies));
     } else {
+        charts.extend([
+            jobs::means(("mean turnaround", Unit::Seconds), policies.iter().map(in_seconds)),
+            jobs::distributions(&policies),
+            jobs::slowdown_by_size(jobs, &policies),
+        ]);
         charts.extend(gantt(subject, experiment, window)?);
     }
     charts.extend(jobs::winners_and_losers(

@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::job::Job;
-use super::outcome::Outcome;
+use super::machine::Machine;
+use super::outcome::{Finished, Keep, Outcome};
 use crate::admission::{Admission, Availability, Need, ResourceRequest, Trigger};
 use crate::error::{Error, Result, fail};
 use crate::oracle::JobView;
@@ -113,16 +114,10 @@ pub fn replay<A: Admission<Sees: JobView>>(
 
 /// The figures that every command reports. `jobs` must not be empty.
 pub fn outcome(jobs: &[Job], starts_and_finishes: impl Iterator<Item = [Nanos; 2]>) -> Outcome {
-    let mut outcome = Outcome { jobs: jobs.len(), ..Outcome::default() };
-    for (job, [start, finish]) in jobs.iter().zip(starts_and_finishes) {
-        let wait = start - job.arrival;
-        outcome.total_response += u128::from(wait);
-        outcome.total_service += u128::from(job.run);
-        outcome.total_turnaround += u128::from(finish - job.arrival);
-        outcome.total_slowdown += (finish - job.arrival) as f64 / job.run as f64;
-        outcome.makespan = outcome.makespan.max(finish - jobs[0].arrival);
-        outcome.responses.push(wait);
-        outcome.turnarounds.push(finish - job.arrival);
+    let mut outcome = Outcome::before(jobs.into(), Machine::default(), Keep::Responses);
+    for (number, (job, [start, finish])) in jobs.iter().zip(starts_and_finishes).enumerate() {
+        outcome.add_finished(Finished { number, arrival: job.arrival, run: job.run, start, finish });
     }
+    outcome.makespan -= jobs.first().map_or(0, |first| first.arrival);
     outcome
 }

@@ -16,14 +16,11 @@ pub struct Cpu {
     /// When work begins, after any switch.
     pub from: Nanos,
     pub until: Nanos,
-    /// Whether the job's burst ends then, and not only its quantum.
-    pub ends_burst: bool,
     pub pick_number: u64,
 }
 
 impl Cpu {
-    pub const FRESH: Self =
-        Self { slot: NOBODY, job: NOBODY, from: 0, until: NEVER, ends_burst: false, pick_number: 0 };
+    pub const FRESH: Self = Self { slot: NOBODY, job: NOBODY, from: 0, until: NEVER, pick_number: 0 };
 }
 
 /// CPUs by number, with a bit for each and one for each word of those.

@@ -69,7 +69,14 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
             } else if events_left == 0 {
                 return Err(over_budget("more events", self.machine));
             } else if slice_end < arrival.min(other) {
-                self.only_slice_ends(cpu, &mut arrivals, now);
+                self.end_slice(cpu, now);
+                // Another slice may end now too, and an I/O may take no time.
+                if self.cpus.next_end().0.min(self.sleepers.next_wake) == now {
+                    self.any_instant(&mut arrivals, now);
+                } else {
+                    self.expire(false, now);
+                    self.dispatch(now);
+                }
             } else if slice_end > now && self.timer() > now {
                 self.unclaimed = self.cpus.free_count();
                 self.admit_all(&mut arrivals, now);
@@ -89,37 +96,13 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
         Ok(Outcome { makespan: outcome.makespan.saturating_sub(first_arrival), ..outcome })
     }
 
-    #[inline(always)]
-    fn only_slice_ends(&mut self, cpu: usize, arrivals: &mut Arrivals, now: Nanos) {
-        let Cpu { slot, from, ends_burst, .. } = *self.cpus.get(cpu);
-        self.free(cpu);
-        if self.cpus.next_end().0 == now {
-            self.end_slice(cpu, slot, from, now);
-            return self.any_instant(arrivals, now);
-        }
-        if ends_burst && !self.ledger.live[slot].sleeps {
-            self.finish(cpu, slot, from, now);
-        } else if ends_burst {
-            let used = self.ledger.charge(slot, from, now);
-            self.end_burst(cpu, slot, used, now);
-            if self.sleepers.next_wake == now {
-                return self.any_instant(arrivals, now);
-            }
-        } else {
-            let used = self.ledger.charge(slot, from, now);
-            self.stop(cpu, slot, Stop::Expired, used, now);
-        }
-        self.dispatch(now);
-    }
-
     #[inline(never)]
     fn any_instant(&mut self, arrivals: &mut Arrivals, now: Nanos) {
         let timer = self.timer();
         while let (end, cpu) = self.cpus.next_end()
             && end == now
         {
-            let (slot, from) = self.free(cpu);
-            self.end_slice(cpu, slot, from, now);
+            self.end_slice(cpu, now);
         }
         // Asked again, because the last job may just have finished.
         let timer_fires = timer == now && !self.ledger.is_empty();
@@ -140,6 +123,7 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
     }
 
     /// Reports the quanta that have ended, and then the timer.
+    #[inline(always)]
     fn expire(&mut self, timer_fires: bool, now: Nanos) {
         for index in 0..self.expired.len() {
             let (cpu, slot, used) = self.expired[index];
@@ -240,17 +224,16 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
 
     #[inline(always)]
     fn preempt(&mut self, cpu: usize, now: Nanos) {
-        let (slot, from) = self.free(cpu);
-        let used = self.ledger.charge(slot, from, now);
+        let (slot, used) = self.vacate(cpu, now);
         self.stop(cpu, slot, Stop::Preempted, used, now);
     }
 
-    /// Returns the job that it ran, and since when.
+    /// Frees a CPU, and returns the job that it ran and the work done.
     #[inline(always)]
-    fn free(&mut self, cpu: usize) -> (Slot, Nanos) {
+    fn vacate(&mut self, cpu: usize, now: Nanos) -> (Slot, Nanos) {
         let Cpu { slot, from, .. } = *self.cpus.get(cpu);
         self.cpus.vacate(cpu);
-        (slot, from)
+        (slot, self.ledger.charge(slot, from, now))
     }
 
     #[inline(always)]
@@ -267,21 +250,22 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
         }
     }
 
-    /// At an instant that may have other events.
-    fn end_slice(&mut self, cpu: usize, slot: Slot, from: Nanos, now: Nanos) {
-        let used = self.ledger.charge(slot, from, now);
+    /// A quantum that ends is left for [`Self::expire`].
+    #[inline(always)]
+    fn end_slice(&mut self, cpu: usize, now: Nanos) {
+        let (slot, used) = self.vacate(cpu, now);
         let job = &self.ledger.live[slot];
         match job.burst_left {
             1.. => self.expired.push((cpu, slot, used)),
             0 if job.sleeps => self.end_burst(cpu, slot, used, now),
-            0 => self.finish(cpu, slot, from, now),
+            0 => self.finish(cpu, slot, used, now),
         }
     }
 
     #[inline(always)]
-    fn finish(&mut self, cpu: usize, slot: Slot, from: Nanos, now: Nanos) {
-        self.ledger.record(slot, from, now);
-        self.stop(cpu, slot, Stop::Finished, now - from, now);
+    fn finish(&mut self, cpu: usize, slot: Slot, used: Nanos, now: Nanos) {
+        self.ledger.record(slot, now);
+        self.stop(cpu, slot, Stop::Finished, used, now);
         self.ledger.release(slot);
     }
 
@@ -289,7 +273,7 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
         let horizon = self.policy.horizon();
         let sequel = self.ledger.sequel(slot);
         let seems_finished = match sequel {
-            Sequel::End => return self.finish(cpu, slot, now - used, now),
+            Sequel::End => return self.finish(cpu, slot, used, now),
             Sequel::Periodic(io) | Sequel::Listed(io) => {
                 self.report(cpu, slot, Stop::Blocked, used, now);
                 self.ledger.add_blocked(slot, self.sleepers.block(slot, io, now));
@@ -297,7 +281,7 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
             }
             Sequel::Job(next, sleep) => {
                 self.report(cpu, slot, Stop::Finished, used, now);
-                self.ledger.record(slot, now - used, now);
+                self.ledger.record(slot, now);
                 self.ledger.follow(slot, next, now + self.sleepers.block(slot, sleep, now));
                 horizon <= Horizon::Job
             }
@@ -378,13 +362,6 @@ impl<'a, P: Policy<Sees: JobView>, O: Observer + ?Sized> Emulator<'a, P, O> {
         let from = if switches { now.saturating_add(self.machine.switch_cost) } else { now.max(cpu.from) };
         let until = from.saturating_add(turn.slice.min(job.burst_left));
         self.ledger.outcome.switches += u64::from(switches);
-        Cpu {
-            slot: turn.slot,
-            job: job.identity as usize,
-            from,
-            until,
-            ends_burst: turn.slice >= job.burst_left,
-            ..cpu
-        }
+        Cpu { slot: turn.slot, job: job.identity as usize, from, until, ..cpu }
     }
 }

@@ -157,11 +157,10 @@ impl<'a> Ledger<'a> {
         used
     }
 
-    /// Of a job that ends a turn which began at `from`.
     #[inline(always)]
-    pub fn record(&mut self, slot: Slot, from: Nanos, now: Nanos) {
+    pub fn record(&mut self, slot: Slot, now: Nanos) {
         let job = &self.live[slot];
-        let response = job.first_work.min(from) - job.arrival;
+        let response = job.first_work - job.arrival;
         self.outcome.makespan = now;
         if self.outcome.add(job.number as usize, job.run, now - job.arrival, response) {
             self.record_details(slot, response);

@@ -4,7 +4,7 @@
 use super::job::Job;
 use super::machine::{Machine, out_of_time, over_budget};
 use super::outcome::{Finished, Outcome};
-use super::source::{BATCH, Source};
+use super::source::{Arrivals, BATCH, Source};
 use crate::error::Result;
 use crate::job::{Slot, put};
 use crate::oracle::JobView;
@@ -58,9 +58,8 @@ pub fn replay<P: Policy<Sees: JobView>>(
     machine: Machine,
     mut outcome: Outcome,
 ) -> Result<Outcome> {
-    let (mut batch, mut live, mut finished) = (Vec::with_capacity(BATCH), Vec::new(), [Finished::default(); BATCH]);
-    source.refill(&mut batch);
-    let first_arrival = batch.first().map_or(0, |job| job.arrival);
+    let (mut arrivals, mut live, mut finished) = (Arrivals::new(source), Vec::new(), [Finished::default(); BATCH]);
+    let first_arrival = arrivals.next_time;
     let mut cpu = OneCpu {
         policy: &mut policy,
         outcome: &mut outcome,
@@ -77,29 +76,21 @@ pub fn replay<P: Policy<Sees: JobView>>(
         until: NEVER,
         now: 0,
     };
-    let mut jobs = batch.iter();
     loop {
-        let job = match jobs.next() {
-            None => {
-                batch.clear();
-                source.refill(&mut batch);
-                jobs = batch.iter();
-                jobs.next()
-            }
-            job => job,
-        };
-        let arrival = job.map_or(NEVER, |job| job.arrival);
-        if arrival > cpu.now {
-            cpu.run_until(arrival).map_err(|halt| match halt {
+        if arrivals.next_time > cpu.now {
+            cpu.run_until(arrivals.next_time).map_err(|halt| match halt {
                 Halt::OverBudget => over_budget("more events", machine),
                 Halt::OutOfTime => out_of_time(),
             })?;
         }
-        match job {
-            Some(job) if arrival < NEVER => cpu.admit(job),
-            None => break,
-            Some(_) => return Err(out_of_time()),
+        if arrivals.next_time == NEVER {
+            break;
         }
+        cpu.admit(arrivals.peek());
+        arrivals.advance();
+    }
+    if arrivals.has_more() {
+        return Err(out_of_time());
     }
     let (switches, uncounted) = (cpu.changes.saturating_sub(1), cpu.finishes % BATCH);
     outcome.add_all(&finished[..uncounted]);

@@ -1,4 +1,4 @@
-use super::defaults::{PlainOptions, Surroundings, check_whole};
+use super::defaults::{PlainOptions, Surroundings, WholeColumn};
 use super::fair::{Timeline, Virtual, Weight, in_nanos, scaled};
 use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
 use crate::error::Result;
@@ -16,7 +16,7 @@ pub struct CfsOptions {
 impl PlainOptions for CfsOptions {
     type Policy<'a> = Cfs<'a>;
 
-    const COLUMN: &str = "nice";
+    const COLUMN: Option<WholeColumn> = Some(WholeColumn::NICE);
 
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["latency", "min_granularity", "wakeup_granularity"])?;
@@ -25,10 +25,6 @@ impl PlainOptions for CfsOptions {
             min_granularity: options.get("min_granularity", parse_positive)?,
             wakeup_granularity: options.get("wakeup_granularity", parse)?,
         })
-    }
-
-    fn suit(self, declared: &[&Declared]) -> Result<Self> {
-        check_whole("nice", declared.iter().flat_map(|job| job.nice), -20.0..=19.0).map(|()| self)
     }
 
     fn build<'a>(&self, Surroundings { declared, cpus, .. }: Surroundings<'a>) -> Cfs<'a> {

@@ -39,8 +39,7 @@ pub struct Surroundings<'a> {
 pub trait PlainOptions: Sized {
     type Policy<'a>: Policy<Sees = Arrival>;
 
-    /// The column that it reads, if any.
-    const COLUMN: &str = "";
+    const COLUMN: Option<WholeColumn> = None;
 
     /// It does so little at each event that an engine compiled for it is much faster.
     const IS_QUICK: bool = false;
@@ -48,19 +47,30 @@ pub trait PlainOptions: Sized {
     fn parse(options: &Options) -> Result<Self>;
 
     /// Called once, with what the jobs of a replay declare. It refuses jobs that lack what the policy needs.
-    fn suit(self, _declared: &[&Declared]) -> Result<Self> {
-        Ok(self)
+    fn suit(self, declared: &[&Declared]) -> Result<Self> {
+        Self::COLUMN.map_or(Ok(()), |column| column.check(declared)).map(|()| self)
     }
 
     fn build<'a>(&self, surroundings: Surroundings<'a>) -> Self::Policy<'a>;
 }
 
-/// Refuses a `column` that holds anything but whole numbers in the `range`.
-pub(super) fn check_whole(column: &str, values: impl Iterator<Item = f64>, range: RangeInclusive<f64>) -> Result<()> {
-    let Some(odd) = values.into_iter().find(|value| !range.contains(value) || value.fract() != 0.0) else {
-        return Ok(());
-    };
-    let odd = if odd.is_nan() { "text".to_owned() } else { odd.to_string() };
-    let (least, most) = range.into_inner();
-    Err(Error::Refused(format!("it needs whole numbers from {least} to {most} in the column `{column}`, not {odd}")))
+/// A column in which a policy needs whole numbers, wherever a job has one.
+pub struct WholeColumn {
+    pub name: &'static str,
+    read: fn(&Declared) -> Option<f64>,
+    range: RangeInclusive<f64>,
+}
+
+impl WholeColumn {
+    pub(super) const NICE: Self = Self { name: "nice", read: |job| job.nice, range: -20.0..=19.0 };
+    pub(super) const TICKETS: Self = Self { name: "tickets", read: |job| job.tickets, range: 1.0..=1e9 };
+
+    fn check(self, declared: &[&Declared]) -> Result<()> {
+        let Self { name, read, range } = self;
+        let is_odd = |value: &f64| !range.contains(value) || value.fract() != 0.0;
+        let Some(odd) = declared.iter().copied().filter_map(read).find(is_odd) else { return Ok(()) };
+        let odd = if odd.is_nan() { "text".to_owned() } else { odd.to_string() };
+        let (least, most) = range.into_inner();
+        Err(Error::Refused(format!("it needs whole numbers from {least} to {most} in the column `{name}`, not {odd}")))
+    }
 }

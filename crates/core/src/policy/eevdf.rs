@@ -1,4 +1,4 @@
-use super::defaults::{PlainOptions, Surroundings, check_whole};
+use super::defaults::{PlainOptions, Surroundings, WholeColumn};
 use super::fair::{Timeline, Virtual, Weight, in_nanos, scaled};
 use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
 use crate::error::Result;
@@ -19,15 +19,11 @@ pub struct EevdfOptions {
 impl PlainOptions for EevdfOptions {
     type Policy<'a> = Eevdf<'a>;
 
-    const COLUMN: &str = "nice";
+    const COLUMN: Option<WholeColumn> = Some(WholeColumn::NICE);
 
     fn parse(options: &Options) -> Result<Self> {
         options.allow_only(&["slice"])?;
         Ok(Self { slice: options.get("slice", parse_positive)? })
-    }
-
-    fn suit(self, declared: &[&Declared]) -> Result<Self> {
-        check_whole("nice", declared.iter().flat_map(|job| job.nice), -20.0..=19.0).map(|()| self)
     }
 
     fn build<'a>(&self, Surroundings { declared, cpus, .. }: Surroundings<'a>) -> Eevdf<'a> {

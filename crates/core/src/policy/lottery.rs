@@ -1,36 +1,29 @@
 use rand::{RngExt, SeedableRng};
 
-use super::defaults::{PlainOptions, Surroundings, check_whole};
+use super::defaults::{PlainOptions, Surroundings, WholeColumn};
 use super::heap::{Entry, Heap};
 use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
-use super::round_robin::USUAL_TURNS;
+use super::round_robin::RoundRobinOptions;
 use crate::error::Result;
 use crate::job::{Arrival, Declared, Slot, put};
 use crate::options::Options;
 use crate::random::Random;
-use crate::time::{Nanos, parse_positive};
+use crate::time::Nanos;
 
 #[derive(Clone, Copy)]
-pub struct LotteryOptions {
-    quantum: Option<Nanos>,
-}
+pub struct LotteryOptions(RoundRobinOptions);
 
 impl PlainOptions for LotteryOptions {
     type Policy<'a> = Lottery<'a>;
 
-    const COLUMN: &str = "tickets";
+    const COLUMN: Option<WholeColumn> = Some(WholeColumn::TICKETS);
 
     fn parse(options: &Options) -> Result<Self> {
-        options.allow_only(&["quantum"])?;
-        Ok(Self { quantum: options.get("quantum", parse_positive)? })
-    }
-
-    fn suit(self, declared: &[&Declared]) -> Result<Self> {
-        check_whole("tickets", declared.iter().flat_map(|job| job.tickets), 1.0..=1e9).map(|()| self)
+        RoundRobinOptions::parse(options).map(Self)
     }
 
     fn build<'a>(&self, Surroundings { quanta, declared, seed, .. }: Surroundings<'a>) -> Lottery<'a> {
-        let (quantum, random) = (self.quantum.unwrap_or(quanta.quantum(USUAL_TURNS)), Random::seed_from_u64(seed));
+        let (quantum, random) = (self.0.quantum(quanta), Random::seed_from_u64(seed));
         Lottery { quantum, declared, random, tickets: Vec::new(), ready: Heap::default(), last_win: 0.0 }
     }
 }

@@ -128,10 +128,17 @@ impl Mlfq {
 
     #[inline(always)]
     fn push_front(&mut self, queue: usize, slot: Slot) {
-        if let Some(newcomer) = self.newcomer.take_if(|_| queue == 0) {
-            self.queues.push_front(0, newcomer);
+        if queue == 0 {
+            self.enqueue_newcomer();
         }
         self.queues.push_front(queue, slot);
+    }
+
+    #[inline(always)]
+    fn enqueue_newcomer(&mut self) {
+        if let Some(newcomer) = self.newcomer.take() {
+            self.queues.push_front(0, newcomer);
+        }
     }
 
     #[cold]
@@ -236,7 +243,7 @@ impl Policy for Mlfq {
     }
 
     fn on_timer(&mut self, now: Nanos) {
-        self.newcomer.take().into_iter().for_each(|newcomer| self.queues.push_front(0, newcomer));
+        self.enqueue_newcomer();
         self.queues.merge_into_top();
         self.epoch += 1;
         self.schedule_boost(now);

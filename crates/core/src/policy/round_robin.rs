@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use super::defaults::{PlainOptions, Surroundings};
+use super::defaults::{DefaultQuanta, PlainOptions, Surroundings};
 use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
 use crate::error::Result;
 use crate::job::{Arrival, Slot};
@@ -15,6 +15,12 @@ pub struct RoundRobinOptions {
     quantum: Option<Nanos>,
 }
 
+impl RoundRobinOptions {
+    pub(super) fn quantum(self, defaults: DefaultQuanta) -> Nanos {
+        self.quantum.unwrap_or(defaults.quantum(USUAL_TURNS))
+    }
+}
+
 impl PlainOptions for RoundRobinOptions {
     type Policy<'a> = RoundRobin;
 
@@ -26,7 +32,7 @@ impl PlainOptions for RoundRobinOptions {
     }
 
     fn build(&self, surroundings: Surroundings) -> RoundRobin {
-        RoundRobin::new(self.quantum.unwrap_or(surroundings.quanta.quantum(USUAL_TURNS)))
+        RoundRobin::new(self.quantum(surroundings.quanta))
     }
 }
 

@@ -1,38 +1,31 @@
 use std::collections::BTreeSet;
 
-use super::defaults::{PlainOptions, Surroundings, check_whole};
+use super::defaults::{PlainOptions, Surroundings, WholeColumn};
 use super::interface::{Criterion, Policy, Preemption, Stop, Turn};
-use super::round_robin::USUAL_TURNS;
+use super::round_robin::RoundRobinOptions;
 use crate::error::Result;
 use crate::job::{Arrival, Declared, Slot, put};
 use crate::options::Options;
-use crate::time::{Nanos, parse_positive};
+use crate::time::Nanos;
 
 /// A pass is a whole number, of which this many make a nanosecond for each ticket. The usual counts of tickets
 /// divide it, so passes that are equal on paper are equal here.
 const SCALE: u128 = 1024 * 81 * 15_625 * 49 * 11 * 13 * 17 * 19 * 23;
 
 #[derive(Clone, Copy)]
-pub struct StrideOptions {
-    quantum: Option<Nanos>,
-}
+pub struct StrideOptions(RoundRobinOptions);
 
 impl PlainOptions for StrideOptions {
     type Policy<'a> = Stride<'a>;
 
-    const COLUMN: &str = "tickets";
+    const COLUMN: Option<WholeColumn> = Some(WholeColumn::TICKETS);
 
     fn parse(options: &Options) -> Result<Self> {
-        options.allow_only(&["quantum"])?;
-        Ok(Self { quantum: options.get("quantum", parse_positive)? })
-    }
-
-    fn suit(self, declared: &[&Declared]) -> Result<Self> {
-        check_whole("tickets", declared.iter().flat_map(|job| job.tickets), 1.0..=1e9).map(|()| self)
+        RoundRobinOptions::parse(options).map(Self)
     }
 
     fn build<'a>(&self, Surroundings { quanta, declared, .. }: Surroundings<'a>) -> Stride<'a> {
-        let quantum = self.quantum.unwrap_or(quanta.quantum(USUAL_TURNS));
+        let quantum = self.0.quantum(quanta);
         Stride { quantum, declared, jobs: Vec::new(), ready: BTreeSet::new(), arrivals: 0, floor: 0 }
     }
 }
