@@ -48,6 +48,56 @@ impl Drop for Catcher {
     }
 }
 
+/// While one exists, Ctrl-Z does not stop the program, so that a command can first see to its children. The program stops
+/// when it is dropped.
+#[cfg(unix)]
+pub struct StopCatcher(());
+
+#[cfg(unix)]
+#[derive(Default)]
+struct StopFlags {
+    is_pending: Arc<std::sync::atomic::AtomicBool>,
+    acts_at_once: Arc<std::sync::atomic::AtomicBool>,
+}
+
+#[cfg(unix)]
+static STOP: LazyLock<StopFlags> = LazyLock::new(|| {
+    let flags = StopFlags::default();
+    if !is_ignored(libc::SIGTSTP) {
+        _ = signal_hook::flag::register(libc::SIGTSTP, flags.is_pending.clone());
+        _ = signal_hook::flag::register_conditional_default(libc::SIGTSTP, flags.acts_at_once.clone());
+    }
+    flags
+});
+
+#[cfg(unix)]
+impl StopCatcher {
+    pub fn new() -> Self {
+        STOP.is_pending.store(false, Ordering::SeqCst);
+        STOP.acts_at_once.store(false, Ordering::SeqCst);
+        Self(())
+    }
+
+    pub fn has_caught(&self) -> bool {
+        STOP.is_pending.load(Ordering::SeqCst)
+    }
+
+    /// Stops the program now, if Ctrl-Z has come, and returns when it is continued.
+    pub fn obey(&self) {
+        if STOP.is_pending.swap(false, Ordering::SeqCst) {
+            _ = signal_hook::low_level::emulate_default_handler(libc::SIGTSTP);
+        }
+    }
+}
+
+#[cfg(unix)]
+impl Drop for StopCatcher {
+    fn drop(&mut self) {
+        STOP.acts_at_once.store(true, Ordering::SeqCst);
+        self.obey();
+    }
+}
+
 /// For the command line only: a library must leave its host's signals alone.
 #[cfg(unix)]
 pub fn watch() -> std::io::Result<()> {

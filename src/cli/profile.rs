@@ -4,11 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
-use serde_json::{Value, json};
 use turnaround_core::error::{Result, fail, misuse};
 use turnaround_core::time::{self, Nanos};
 
-use crate::profile::{self, Findings, Outcome, Overrides, Settings, Sizes};
+use crate::profile::{self, Overrides, Settings, Sizes};
 use crate::report;
 
 /// Compile and run C programs at many input sizes, and write a Pro-log
@@ -17,7 +16,7 @@ use crate::report;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  turnaround profile sort.c search.c --sizes 1e3..1e6 --runs 40 -o pro-log.csv")]
 pub struct Args {
-    /// C sources or ready binaries, each a program that takes the size as its one argument; or a manifest (.toml)
+    /// C sources, ready binaries or names on PATH, each a program that takes the size as its one argument; or a manifest (.toml)
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// A range to draw input sizes from (1e3..1e6), or exactly these (1000,2000)
@@ -29,6 +28,9 @@ pub struct Args {
     /// How often to run each size [default: 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     repeat: Option<u32>,
+    /// More flags for the compiler; with {size} in them, as in '-DN={size}', each size gets its own build
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    cflags: Vec<String>,
     /// The Pro-log to write
     #[arg(short, long, value_name = "FILE", default_value = "pro-log.csv")]
     output: PathBuf,
@@ -60,7 +62,9 @@ pub fn run(args: Args) -> Result<()> {
     {
         misuse!("-o would overwrite {}, which is to be profiled", output.display());
     }
-    let programs = profile::load(&args.files, &Overrides { sizes: args.sizes, runs: args.runs, repeat: args.repeat })?;
+    let Some(cflags) = shlex::split(&args.cflags.join(" ")) else { misuse!("a quote in --cflags is not closed") };
+    let programs =
+        profile::load(&args.files, &Overrides { cflags, sizes: args.sizes, runs: args.runs, repeat: args.repeat })?;
     let settings = Settings { output, append: args.append, seed: args.seed, time_limit: args.timeout };
     let outcome = profile::run(&programs, &settings, report::warn)?;
 
@@ -72,10 +76,10 @@ pub fn run(args: Args) -> Result<()> {
     let name = output.to_string_lossy();
     let next = format!("turnaround compare {}", shlex::try_quote(&name).unwrap_or_default());
     if args.json {
-        report::print_json(&summary(&outcome, recorded, &name, &next))?;
+        report::print_json(&report::profile::json(&outcome, recorded, &name, &next))?;
     } else if !to_stdout {
         let verb = if args.append { "Added" } else { "Wrote" };
-        let (table, planned) = (table(&outcome), outcome.planned);
+        let (table, planned) = (report::profile::text(&outcome), outcome.planned);
         let [name, next] = [&*name, &next].map(report::printable);
         report::print(format_args!("{table}\n\n{verb} {recorded} of {planned} runs to {name}. Next:\n  {next}"))?;
     }
@@ -83,50 +87,4 @@ pub fn run(args: Args) -> Result<()> {
         fail!("interrupted; the runs measured so far are kept, and --append adds to them");
     }
     Ok(())
-}
-
-fn table(outcome: &Outcome) -> String {
-    let readable = |time: Option<&Nanos>| time.map_or("-".to_owned(), |&time| time::readable(time::seconds(time)));
-    let row = |program: &Findings| {
-        vec![
-            program.name.clone(),
-            program.times.len().to_string(),
-            program.failures.len().to_string(),
-            program.blocking.to_string(),
-            readable(program.times.iter().min()),
-            readable(program.times.iter().max()),
-        ]
-    };
-    report::table(
-        &["Program", "Runs", "Failed", "With I/O", "Shortest", "Longest"],
-        1,
-        outcome.programs.iter().map(row),
-    )
-}
-
-fn summary(outcome: &Outcome, recorded: usize, output: &str, next: &str) -> Value {
-    let program = |program: &Findings| {
-        let failures = program.failures.iter();
-        let failures =
-            failures.map(|run| json!({"input_type": run.input_type, "input_size": run.size, "reason": run.reason}));
-        json!({
-            "program": program.name,
-            "runs": program.times.len(),
-            "runs_with_io": program.blocking,
-            "min_run_s": program.times.iter().copied().min().map(time::seconds),
-            "max_run_s": program.times.iter().copied().max().map(time::seconds),
-            "follows_size": program.follows_size,
-            "failures": Value::from_iter(failures),
-        })
-    };
-    json!({
-        "format": report::JSON_FORMAT,
-        "output": output,
-        "planned": outcome.planned,
-        "runs": recorded,
-        "failed": outcome.programs.iter().map(|program| program.failures.len()).sum::<usize>(),
-        "interrupted": outcome.interrupted,
-        "programs": Value::from_iter(outcome.programs.iter().map(program)),
-        "next": next,
-    })
 }

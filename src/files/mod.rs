@@ -1,6 +1,7 @@
 //! Reading settings, and writing files so that a crash loses nothing.
 
 mod draft;
+mod programs;
 mod stream;
 
 use std::fs;
@@ -10,6 +11,7 @@ use std::path::Path;
 use turnaround_core::error::{Context, Result, fail};
 
 use draft::Draft;
+pub use programs::find_program;
 
 const MOST_SETTINGS_BYTES: u64 = 16 << 20;
 

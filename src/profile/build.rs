@@ -1,5 +1,6 @@
 //! From sources or a ready binary to something that can be run.
 
+use std::borrow::Cow;
 use std::env;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -7,29 +8,39 @@ use std::process::{Command, Stdio};
 use turnaround_core::error::{Context, Result, fail};
 use turnaround_core::job::Sections;
 
-use super::program::{Code, Program};
+use super::placeholders::fill;
+use super::plan::Run;
+use super::program::{Code, Program, find_binary};
 use crate::elf;
 
+#[derive(Clone)]
 pub struct Built {
-    /// Absolute, so that it is never looked up on `PATH`.
+    /// Absolute, since it runs in another folder.
     pub path: PathBuf,
     pub sections: Sections,
 }
 
+/// The compiler's flags for one run. Runs that agree in them share a binary.
+pub fn flags(program: &Program, run: Run) -> Result<Vec<String>> {
+    let Code::Sources { cflags, .. } = &program.code else { return Ok(Vec::new()) };
+    let size = run.size.to_string();
+    let filled = |flag: &String| fill(flag, &[("{size}", &size), ("{type}", run.input_type)], Cow::Borrowed);
+    Ok(words_of("CFLAGS", "-O2")?.iter().chain(cflags).map(filled).collect())
+}
+
 /// Sources are compiled to `target`, an absolute path.
-pub fn build(program: &Program, target: &Path) -> Result<Built> {
+pub fn build(program: &Program, flags: &[String], target: &Path) -> Result<Built> {
     match &program.code {
         Code::Binary(file) => {
-            let file = program.folder.join(file);
-            let file = file.strip_prefix(".").unwrap_or(&file);
-            Ok(Built { sections: elf::read(file)?, path: path::absolute(file).at(file.display())? })
+            let file = find_binary(&program.folder, file)?;
+            Ok(Built { sections: elf::read(&file)?, path: path::absolute(&file).at(file.display())? })
         }
-        Code::Sources { files, cflags, libs } => {
+        Code::Sources { files, libs, .. } => {
             for file in files {
                 program.folder.join(file).metadata().at(file.display())?;
             }
             let mut command = compiler()?;
-            command.args(words_of("CFLAGS", "-O2")?).args(cflags).arg("-o").arg(target);
+            command.args(flags).arg("-o").arg(target);
             command.args(files.iter().map(|file| as_operand(file)));
             command.args(libs.iter().map(|library| link_argument(library))).arg("-lm");
             compile(command.current_dir(&program.folder), &program.name)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use turnaround_core::error::{Result, misuse};
 
 use super::manifest;
-use super::program::{Code, DEFAULT_RUNS, Overrides, Program, Stdin, has_extension, name_of};
+use super::program::{Code, DEFAULT_RUNS, Overrides, Program, Stdin, Stdout, has_extension, name_of};
 use super::sizes::Sizes;
 
 /// Each file is a manifest, a C source or a ready binary.
@@ -25,6 +25,9 @@ pub fn load(files: &[PathBuf], overrides: &Overrides) -> Result<Vec<Program>> {
     if overrides.runs.is_some() && programs.iter().all(|program| matches!(program.sizes, Sizes::List(_))) {
         misuse!("--runs draws from a range such as 1e3..1e6; to run listed sizes more than once, use --repeat");
     }
+    if !overrides.cflags.is_empty() && programs.iter().all(|program| matches!(program.code, Code::Binary(_))) {
+        misuse!("--cflags is for C sources, and a ready binary is not compiled");
+    }
     Ok(programs)
 }
 
@@ -38,11 +41,13 @@ fn single_file(file: &Path, all_files: &[PathBuf], overrides: &Overrides) -> Res
         folder: PathBuf::from("."),
         priority: None,
         code: match has_extension(file, "c") {
-            true => Code::Sources { files: vec![file.to_owned()], cflags: Vec::new(), libs: Vec::new() },
+            true => Code::Sources { files: vec![file.to_owned()], cflags: overrides.cflags.clone(), libs: Vec::new() },
             false => Code::Binary(file.to_owned()),
         },
         args: vec!["{size}".to_owned()],
         stdin: Stdin::Empty,
+        stdout: Stdout::Pipe,
+        exit_codes: vec![0],
         generate: None,
         types: Vec::new(),
         sizes,

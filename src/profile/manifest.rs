@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, de};
 use toml::{Spanned, Value};
 use turnaround_core::error::{Context, Result, fail};
 
-use super::program::{Code, DEFAULT_RUNS, Overrides, Program, Stdin, folder_of, name_of};
+use super::program::{Code, DEFAULT_RUNS, Overrides, Program, Stdin, Stdout, find_binary, folder_of, name_of};
 use super::sizes::Sizes;
 use crate::files;
 
@@ -37,6 +37,8 @@ struct Entry {
     args: Option<Vec<String>>,
     stdin: Option<String>,
     stdin_text: Option<String>,
+    stdout: Option<String>,
+    exit_codes: Option<Vec<u8>>,
     generate: Option<String>,
     types: Vec<String>,
     sizes: Option<Sizes>,
@@ -76,10 +78,11 @@ pub fn read(path: &Path, overrides: &Overrides) -> Result<Vec<Program>> {
 
 impl Entry {
     fn resolve(&self, folder: &Path, defaults: &Manifest, overrides: &Overrides) -> Result<Program> {
-        let (code, main_file) = self.code()?;
-        for file in self.sources.iter().chain(&self.binary) {
+        let (code, main_file) = self.code(overrides)?;
+        for file in &self.sources {
             folder.join(file).metadata().at(file.display())?;
         }
+        self.binary.iter().try_for_each(|binary| find_binary(folder, binary).map(drop))?;
         let Some(sizes) = overrides.sizes.as_ref().or(self.sizes.as_ref()).or(defaults.sizes.as_ref()) else {
             fail!("this program needs input sizes, as in sizes = \"1e3..1e6\" or sizes = [1000, 2000]");
         };
@@ -97,7 +100,23 @@ impl Entry {
             (Stdin::Empty, Some(_)) => vec!["{input}".to_owned()],
             _ => Vec::new(),
         });
-        self.check_placeholders(&args)?;
+        self.check_placeholders(&args, &code)?;
+        let stdout = match self.stdout.as_deref() {
+            None | Some("pipe") => Stdout::Pipe,
+            Some("null") => Stdout::File("/dev/null".to_owned()),
+            Some(file) => Stdout::File(file.to_owned()),
+        };
+        let mut inputs =
+            self.sources.iter().chain(&self.binary).map(PathBuf::as_path).chain(self.stdin.as_deref().map(Path::new));
+        if let Stdout::File(file) = &stdout
+            && folder.join(file).is_file()
+            && inputs.any(|input| same_file::is_same_file(folder.join(input), folder.join(file)).unwrap_or(false))
+        {
+            fail!("`stdout` would overwrite {file}, which the program needs");
+        }
+        if self.exit_codes.as_ref().is_some_and(Vec::is_empty) {
+            fail!("with no `exit_codes`, no run could succeed; the default is exit_codes = [0]");
+        }
         let name = self.name.clone().filter(|name| !name.trim().is_empty());
         let priority = match &self.class {
             Some(class) if !defaults.classes.contains_key(class) => {
@@ -115,6 +134,8 @@ impl Entry {
             code,
             args,
             stdin,
+            stdout,
+            exit_codes: self.exit_codes.clone().unwrap_or_else(|| vec![0]),
             generate: self.generate.clone(),
             types: self.types.clone(),
             sizes: sizes.clone(),
@@ -124,11 +145,11 @@ impl Entry {
     }
 
     /// The code, and the file that names it.
-    fn code(&self) -> Result<(Code, &Path)> {
+    fn code(&self, overrides: &Overrides) -> Result<(Code, &Path)> {
         match (self.sources.first(), &self.binary) {
             (Some(first), None) => {
-                let (files, cflags, libs) = (self.sources.clone(), self.cflags.clone(), self.libs.clone());
-                Ok((Code::Sources { files, cflags, libs }, first))
+                let cflags = [&self.cflags[..], &overrides.cflags].concat();
+                Ok((Code::Sources { files: self.sources.clone(), cflags, libs: self.libs.clone() }, first))
             }
             (None, Some(_)) if !self.cflags.is_empty() || !self.libs.is_empty() => {
                 fail!("a ready `binary` is not compiled, so it takes no `cflags` or `libs`")
@@ -138,8 +159,9 @@ impl Entry {
         }
     }
 
-    fn check_placeholders(&self, args: &[String]) -> Result<()> {
-        let templates = args.iter().chain(&self.stdin).chain(&self.stdin_text).chain(&self.generate);
+    fn check_placeholders(&self, args: &[String], code: &Code) -> Result<()> {
+        let cflags = if let Code::Sources { cflags, .. } = code { &cflags[..] } else { &[] };
+        let templates = args.iter().chain(cflags).chain(&self.stdin).chain(&self.stdin_text).chain(&self.generate);
         let uses = |placeholder: &str| templates.clone().any(|template| template.contains(placeholder));
         if uses("{input}") && self.generate.is_none() {
             fail!("{{input}} is the file that `generate` makes, and there is no `generate`; an input type is {{type}}");
@@ -148,7 +170,7 @@ impl Entry {
             fail!("{{type}} needs a list of input types, as in types = [\"random\", \"sorted\"]");
         }
         if !uses("{type}") && self.types.len() > 1 {
-            fail!("all `types` would run alike; put {{type}} in `args`, `stdin`, `stdin_text` or `generate`");
+            fail!("all `types` would run alike; put {{type}} in `args`, `cflags`, `stdin`, `stdin_text` or `generate`");
         }
         Ok(())
     }

@@ -9,74 +9,80 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCONT, SIGINT, SIGTERM};
 use turnaround_core::error::{Context, Result};
 use turnaround_core::time::{self, MICROSECOND, Nanos, SECOND};
 
 use super::blocking::Usage;
-use crate::interrupt::Catcher;
+use super::fault::Fault;
+use crate::interrupt::{Catcher, StopCatcher};
 
 const WATCH_EVERY: Duration = Duration::from_millis(20);
+/// A longer gap between two looks means that the machine, or its container, stood still.
+const LONGEST_GAP: Duration = Duration::from_secs(2);
 const MOST_STDERR_BYTES: u64 = 1 << 20;
 const LONGEST_COMPLAINT: usize = 200;
 
 pub struct Runner {
     time_limit: Nanos,
     interrupted: Arc<AtomicBool>,
+    continued: Arc<AtomicBool>,
     catcher: Catcher,
 }
 
 impl Runner {
     /// From now on, Ctrl-C, SIGTERM and SIGHUP end the command that is running, and not this process.
     pub fn new(time_limit: Nanos) -> Result<Self> {
-        let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, Arc::clone(&interrupted)).at("cannot catch Ctrl-C")?;
+        let (interrupted, continued) = (Arc::default(), Arc::default());
+        for (signal, flag) in [(SIGINT, &interrupted), (SIGTERM, &interrupted), (SIGCONT, &continued)] {
+            signal_hook::flag::register(signal, Arc::clone(flag)).at("cannot catch Ctrl-C")?;
         }
-        Ok(Self { time_limit, interrupted, catcher: Catcher::new() })
+        Ok(Self { time_limit, interrupted, continued, catcher: Catcher::new() })
     }
 
     pub fn interrupted(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed) || self.catcher.has_caught()
     }
 
-    /// An error says why the run has no time. Nothing in the command's process group outlives this call.
-    pub fn run(&self, command: Command) -> Result<Usage, String> {
-        let cannot_run = |cause: io::Error| format!("cannot be run: {cause}");
-        let stderr = tempfile::Builder::new().append(true).tempfile().map_err(cannot_run)?.into_file();
-        let (status, usage) = self.supervise(command, &stderr).map_err(cannot_run)?;
+    /// Nothing in the command's process group outlives this call. Ctrl-Z takes effect at its end.
+    pub fn run(&self, command: Command, exit_codes: &[u8]) -> Result<Usage, Fault> {
+        let stderr = tempfile::Builder::new().append(true).tempfile().at("cannot be run")?.into_file();
+        let (status, usage) = self.supervise(command, &stderr).at("cannot be run")?.ok_or(Fault::Paused)?;
         let cause = match (status.code(), status.signal().map(Signal::try_from)) {
-            (Some(0), _) => return Ok(usage),
+            (Some(code), _) if exit_codes.contains(&(code as u8)) => return Ok(usage),
             (Some(code), _) => format!("exit code {code}"),
             (_, Some(Ok(Signal::SIGKILL))) if usage.wall >= self.time_limit => {
-                return Err(format!("timed out after {} (--timeout)", time::exact(self.time_limit)));
+                return Err(Fault::Failed(format!("timed out after {} (--timeout)", time::exact(self.time_limit))));
             }
             (_, Some(Ok(signal))) => format!("crashed with {signal}"),
             _ => format!("crashed with {status}"),
         };
-        Err(last_line(stderr).map_or_else(|| cause.clone(), |line| format!("{cause}: {line}")))
+        Err(Fault::Failed(last_line(stderr).map_or_else(|| cause.clone(), |line| format!("{cause}: {line}"))))
     }
 
-    fn supervise(&self, mut command: Command, stderr: &File) -> io::Result<(ExitStatus, Usage)> {
+    /// `None` if the run was paused.
+    fn supervise(&self, mut command: Command, stderr: &File) -> io::Result<Option<(ExitStatus, Usage)>> {
         command.stderr(stderr.try_clone()?).process_group(0);
         // A child's peak memory starts at what it held before `exec`. This hook makes the standard library
         // fork, which copies only our few private pages, where `posix_spawn` would lend it all of our memory.
         // SAFETY: the hook does nothing.
         unsafe { command.pre_exec(|| Ok(())) };
 
+        let ctrl_z = StopCatcher::new();
+        self.continued.store(false, Ordering::Relaxed);
         let start = Instant::now();
         let child = Pid::from_raw(command.spawn()?.id().cast_signed());
         let (exited, watched) = mpsc::channel::<()>();
-        let wall = thread::scope(|scope| {
-            scope.spawn(move || self.watch(child, start, stderr, &watched));
+        let (wall, was_paused) = thread::scope(|scope| {
+            let watcher = scope.spawn(|| self.watch(child, start, stderr, &ctrl_z, watched));
             let wall = time_until_exit(child, start);
             drop(exited);
-            wall
+            (wall, watcher.join().unwrap_or(true))
         });
         // The child is not reaped yet, so its id cannot have passed to another group.
         let _ = killpg(child, Signal::SIGKILL);
@@ -88,13 +94,25 @@ impl Runner {
         let voluntary_switches = switches.unwrap_or(used.ru_nvcsw as u64);
         let peak_kib = used.ru_maxrss as u64 / if cfg!(target_vendor = "apple") { 1024 } else { 1 };
         let (wall, our_delay) = wall?;
-        Ok((status, Usage { cpu, wall, peak_kib, main_cpu, queued: queued + our_delay, voluntary_switches }))
+        let usage = Usage { cpu, wall, peak_kib, main_cpu, queued: queued + our_delay, voluntary_switches };
+        Ok((!was_paused).then_some((status, usage)))
     }
 
-    /// Kills the child's group at the time limit or on Ctrl-C, and returns once the child has exited.
-    fn watch(&self, child: Pid, start: Instant, stderr: &File, exited: &Receiver<()>) {
-        while exited.recv_timeout(WATCH_EVERY) == Err(RecvTimeoutError::Timeout) {
-            if self.interrupted() || start.elapsed() >= Duration::from_nanos(self.time_limit) {
+    /// Kills the child's group at the time limit, on Ctrl-C or after a pause. It returns once the child has exited, and
+    /// says whether there was a pause.
+    fn watch(&self, child: Pid, start: Instant, stderr: &File, ctrl_z: &StopCatcher, exited: Receiver<()>) -> bool {
+        // Unlike an `Instant`, it goes on while the machine is suspended.
+        let (mut looked, mut was_paused) = (SystemTime::now(), false);
+        loop {
+            let has_exited = exited.recv_timeout(WATCH_EVERY) != Err(RecvTimeoutError::Timeout);
+            was_paused |= ctrl_z.has_caught()
+                || self.continued.load(Ordering::Relaxed)
+                || std::mem::replace(&mut looked, SystemTime::now()).elapsed().is_ok_and(|gap| gap > LONGEST_GAP)
+                || has_changed(child, libc::WCONTINUED | libc::WNOHANG).unwrap_or(false);
+            if has_exited {
+                return was_paused;
+            }
+            if was_paused || self.interrupted() || start.elapsed() >= Duration::from_nanos(self.time_limit) {
                 let _ = killpg(child, Signal::SIGKILL);
                 // It may have moved to another group.
                 let _ = nix::sys::signal::kill(child, Signal::SIGKILL);
@@ -112,25 +130,18 @@ impl Runner {
 fn time_until_exit(child: Pid, start: Instant) -> io::Result<(Nanos, Nanos)> {
     let queued = || schedstat("thread-self").map_or(0, |(_, queued)| queued);
     let queued_before = queued();
-    wait_without_reaping(child)?;
+    has_changed(child, libc::WEXITED)?;
     let wall = start.elapsed().as_nanos() as Nanos;
     Ok((wall, queued().saturating_sub(queued_before)))
 }
 
-#[cfg(not(target_os = "openbsd"))]
-fn wait_without_reaping(child: Pid) -> io::Result<()> {
-    use rustix::process::{WaitId, WaitIdOptions, waitid};
-    let id = rustix::process::Pid::from_raw(child.as_raw()).ok_or(io::ErrorKind::NotFound)?;
-    rustix::io::retry_on_intr(|| waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
-    Ok(())
-}
-
-/// rustix has no `waitid` there.
-#[cfg(target_os = "openbsd")]
-fn wait_without_reaping(child: Pid) -> io::Result<()> {
+/// Whether the child is in one of the states that `flags` name. It is not reaped. rustix lacks `waitid` on OpenBSD.
+fn has_changed(child: Pid, flags: libc::c_int) -> io::Result<bool> {
     let (id, mut info) = (child.as_raw() as libc::id_t, MaybeUninit::<libc::siginfo_t>::zeroed());
     // SAFETY: `info` is valid for writing.
-    retry(|| unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), libc::WEXITED | libc::WNOWAIT) }).map(drop)
+    retry(|| unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), flags | libc::WNOWAIT) })?;
+    // SAFETY: zeroes, and whatever the kernel wrote, are both valid.
+    Ok(unsafe { info.assume_init() }.si_signo != 0)
 }
 
 pub fn cpu_time(used: &libc::rusage) -> Nanos {

@@ -1,7 +1,10 @@
 //! Profiling: compile programs, run them at many input sizes, and record what each run took.
 
+mod binaries;
 mod blocking;
 mod build;
+mod fault;
+mod growth;
 mod history;
 mod invocation;
 mod load;
@@ -11,14 +14,15 @@ mod measure;
 #[cfg(not(unix))]
 #[path = "unsupported.rs"]
 mod measure;
+mod placeholders;
 mod plan;
 mod pro_log;
 mod program;
 mod session;
 mod sizes;
-mod trend;
 
 pub use blocking::Io;
+pub use growth::{Growth, Law, Steady};
 pub use history::History;
 pub use load::load;
 #[cfg(target_os = "linux")]

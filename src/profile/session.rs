@@ -8,12 +8,13 @@ use turnaround_core::error::{Context, Result, fail};
 use turnaround_core::job::Declared;
 use turnaround_core::time::Nanos;
 
-use super::build::build;
+use super::binaries::Binaries;
+use super::growth::{self, Growth};
+use super::invocation;
 use super::measure::Runner;
 use super::plan::{self, Run};
 use super::pro_log::{self, Row};
 use super::program::Program;
-use super::{invocation, trend};
 use crate::printable::printable;
 
 /// Failures of one program that are told as they happen; the rest are counted.
@@ -43,6 +44,8 @@ pub struct Findings {
     pub failures: Vec<Failure>,
     /// `None` when its sizes are too few or too close to tell.
     pub follows_size: Option<bool>,
+    /// By input type.
+    pub growth: Vec<(String, Growth)>,
 }
 
 pub struct Failure {
@@ -61,32 +64,38 @@ pub fn run(programs: &[Program], settings: &Settings, warn: impl Fn(String)) -> 
     let scratch = path::absolute(scratch_folder.path()).at("cannot make a temporary folder")?;
 
     let progress = progress_bar(runs.len());
-    let mut built = Vec::new();
+    let mut binaries = Binaries::for_runs(programs, &runs, &scratch)?;
+    // A mistake in any program shows before the first run. A large size may fail to build by itself.
     for (index, program) in programs.iter().enumerate() {
         progress.set_message(format!("building {}", printable(&program.name)));
-        let result = build(program, &scratch.join(format!("program-{index}")));
+        let smallest = runs.iter().filter(|run| run.program == index).min_by_key(|run| run.size);
+        let built = smallest.map(|&run| binaries.get(run)).transpose();
         if runner.interrupted() {
             fail!("interrupted before the first run");
         }
-        built.push(result?);
+        built?;
     }
 
     let named = |program: &Program| Findings { name: program.name.clone(), ..Findings::default() };
     let mut findings: Vec<Findings> = programs.iter().map(named).collect();
     let mut rows = Vec::new();
     for &run in runs.iter().take_while(|_| !runner.interrupted()) {
-        let (program, binary) = (&programs[run.program], &built[run.program]);
+        let program = &programs[run.program];
         let Run { input_type, size, .. } = run;
         let label = describe(&program.name, run);
         progress.set_message(printable(&label));
-        match invocation::measure(&runner, program, &binary.path, run, &scratch) {
-            Ok(usage) => {
+        let measured = binaries.get(run).map_err(|cause| cause.to_string()).and_then(|binary| {
+            Ok((invocation::measure(&runner, program, &binary.path, run, &scratch)?, binary.sections))
+        });
+        binaries.release(run)?;
+        match measured {
+            Ok((usage, sections)) => {
                 let (name, priority) = (program.name.clone(), program.priority.map(f64::from));
                 let declared = Declared {
                     program: name,
                     input_type: input_type.to_owned(),
                     input_size: Some(size as f64),
-                    sections: binary.sections,
+                    sections,
                     priority,
                     ..Declared::default()
                 };
@@ -104,7 +113,7 @@ pub fn run(programs: &[Program], settings: &Settings, warn: impl Fn(String)) -> 
                 if failures.len() < FAILURES_TOLD {
                     progress.suspend(|| warn(format!("{label} is not recorded: {reason}")));
                 }
-                failures.push(Failure { input_type: input_type.to_owned(), size, reason: reason.to_string() });
+                failures.push(Failure { input_type: input_type.to_owned(), size, reason });
             }
         }
         progress.inc(1);
@@ -133,7 +142,8 @@ impl Findings {
                 .push((row.declared.input_size.unwrap_or(0.0) as u64, row.cpu));
         }
         // One type may well be a best case that takes no time at any size.
-        self.follows_size = by_type.values().filter_map(|runs| trend::follows_size(runs)).max();
+        self.follows_size = by_type.values().filter_map(|runs| growth::follows_size(runs)).max();
+        self.growth = by_type.iter().map(|(&input_type, runs)| (input_type.to_owned(), Growth::of(runs))).collect();
     }
 
     fn warnings(&self) -> impl Iterator<Item = String> {

@@ -6,6 +6,7 @@ use turnaround_core::error::{Result, fail};
 use turnaround_core::time::Nanos;
 
 use super::blocking::Usage;
+use super::fault::Fault;
 
 pub enum Runner {}
 
@@ -18,7 +19,7 @@ impl Runner {
         match *self {}
     }
 
-    pub fn run(&self, _command: Command) -> Result<Usage, String> {
+    pub fn run(&self, _command: Command, _exit_codes: &[u8]) -> Result<Usage, Fault> {
         match *self {}
     }
 }

@@ -15,6 +15,7 @@ pub mod ostep;
 pub mod ostep_siblings;
 pub mod paper;
 pub mod prediction;
+pub mod profile;
 pub mod schedule;
 mod slurm;
 pub mod steps;

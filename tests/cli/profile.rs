@@ -234,7 +234,7 @@ fn a_timeout_kills_the_whole_group() {
 
 #[test]
 fn a_signal_keeps_the_rows_so_far() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM] {
+    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
         // The third run waits to be interrupted.
         let body = "FILE *f = fopen(\"runs\", \"a\"); fputc('x', f); fflush(f); if (ftell(f) == 3) sleep(99);";
         let scratch = with_program("a.c", body);
@@ -247,6 +247,69 @@ fn a_signal_keeps_the_rows_so_far() {
         assert!(String::from_utf8(output.stderr).unwrap().starts_with("error: interrupted"));
         assert_eq!(column(&scratch.read("log.csv"), "job"), ["1", "2"]);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_was_paused_is_dropped_and_repeated() {
+    // The first run waits until it is killed, or for the file `go`.
+    let body = "FILE *f = fopen(\"runs\", \"a\"); fprintf(f, \"%d\\n\", getpid()); fflush(f);
+        if (ftell(f) < 9 && access(\"first\", F_OK)) { fopen(\"first\", \"w\"); while (access(\"go\", F_OK)) usleep(1000); }";
+    for (signal, is_for_child) in [(Signal::SIGTSTP, false), (Signal::SIGSTOP, false), (Signal::SIGSTOP, true)] {
+        let scratch = with_program("a.c", body);
+        let mut profiler = scratch.command("profile a.c --sizes 1 -o log.csv").stdout(Stdio::null()).spawn().unwrap();
+        wait_until(|| scratch.path("first").exists());
+        let pid = if is_for_child { scratch.read("runs").trim().parse().unwrap() } else { profiler.id().cast_signed() };
+        kill(Pid::from_raw(pid), signal).unwrap();
+        wait_until(|| fs::read_to_string(format!("/proc/{pid}/status")).unwrap().contains("(stopped)"));
+        kill(Pid::from_raw(pid), Signal::SIGCONT).unwrap();
+        assert!(profiler.wait().unwrap().success());
+        assert_eq!((scratch.read("runs").lines().count(), rows(&scratch.read("log.csv")).len()), (2, 1), "{signal}");
+    }
+}
+
+#[test]
+fn a_size_that_is_a_macro_is_built_once_for_each_size() {
+    let scratch = with_program("a.c", "static volatile char cells[N]; return cells[0] + (n != N);");
+    scratch.write("cc.sh", "echo \"$@\" >> builds; exec cc \"$@\"");
+    let mut command = scratch.command("profile a.c --cflags '-O1 -DN={size}' --sizes 1000,50000,1e15 --repeat 3 -o -");
+    let output = command.env("CC", "sh cc.sh").output().unwrap();
+    let rows = rows(str::from_utf8(&output.stdout).unwrap());
+    assert_eq!((rows.len(), scratch.read("builds").lines().count()), (6, 3));
+    assert!(rows.iter().all(|row| (0.0..100.0).contains(&(number(row, "bss") - number(row, "input_size")))));
+    assert!(
+        String::from_utf8(output.stderr).unwrap().contains("at size 1000000000000000 is not recorded: cannot compile")
+    );
+
+    scratch.write(
+        "m.toml",
+        "[[program]]\nsources = ['a.c']\nsizes = [7]\ntypes = ['N', 'M']\ncflags = ['-D{type}={size}']",
+    );
+    assert_eq!(column(&scratch.ok("profile m.toml --cflags -DM=N --cflags -DN=7 -o -"), "program"), ["a", "a"]);
+}
+
+#[test]
+fn output_goes_to_a_pipe_unless_the_manifest_says_otherwise() {
+    let scratch = Scratch::new();
+    let run = |keys: &str| {
+        let manifest = format!("[[program]]\nbinary = 'sh'\nsizes = [3]\n{keys}");
+        scratch.write("m.toml", manifest).run("profile m.toml -o log.csv").status.success()
+    };
+    assert!(run("args = ['-c', 'test -p /dev/stdout && head -c 9000000 /dev/zero']"));
+    assert!(run("args = ['-c', 'test -c /dev/stdout']\nstdout = 'null'"));
+    assert!(run("args = ['-c', 'echo x; test -s $0', '{output}']\nstdout = '{output}'"));
+    assert!(run("args = ['-c', 'echo {size}']\nstdout = 'out-{size}'") && scratch.read("out-3") == "3\n");
+    assert!(!run("args = ['-c', 'cat']\nstdin = 'out-3'\nstdout = './out-3'") && scratch.read("out-3") == "3\n");
+    assert!(run("args = ['-c', 'exit 1']\nexit_codes = [0, 1]") && !run("args = ['-c', 'exit 0']\nexit_codes = [1]"));
+}
+
+#[test]
+fn it_ends_with_how_time_grows() {
+    let scratch = with_program("square.c", &format!("n *= n; {SPIN}"));
+    let growth = &scratch.json("profile square.c --sizes 5,7,10,14")["programs"][0]["growth"][0];
+    assert_eq!((&growth["law"], &growth["from_size"], &growth["to_size"]), (&"power".into(), &5.into(), &14.into()));
+    crate::support::close(&growth["exponent"], 2.0, 0.05);
+    assert!(scratch.ok("profile square.c --sizes 5,10").contains("as size^2.0  "));
 }
 
 #[test]
@@ -303,6 +366,8 @@ fn bad_files_and_flags_say_what_is_wrong() {
     for (code, arguments, expected) in [
         (1, "script --sizes 1", "script: a script"),
         (1, "b.c --sizes 1", "b.c: No such file"),
+        (1, "no-such-program --sizes 1", "no such program on PATH"),
+        (2, "sh --sizes 1 --cflags -O3", "not compiled"),
         (1, "a.c --sizes 1..9 --runs 4000000000", "the limit is"),
         (2, "a.c", "needs input sizes"),
         (2, "a.c a.c --sizes 1", "two programs are named `a`"),

@@ -1,29 +1,19 @@
 //! What a command declares, as far as this machine can tell.
 
-use std::path::PathBuf;
-
 use rustc_hash::FxHashMap;
 use turnaround_core::job::{Declared, Sections};
 
 use super::reader::Command;
 use crate::elf;
+use crate::files::find_program;
 use crate::trace::command_line::CommandLine;
-
-fn executable(name: &str) -> Option<PathBuf> {
-    let folders = if name.contains('/') {
-        vec![PathBuf::new()]
-    } else {
-        std::env::split_paths(&std::env::var_os("PATH")?).collect()
-    };
-    folders.into_iter().map(|folder| folder.join(name)).find(|path| path.is_file())
-}
 
 /// Adds what only this machine can tell: the program's sections, and its input's bytes where no argument is a number.
 pub fn declare(commands: &[Command]) -> Vec<Declared> {
     let mut sections = FxHashMap::<String, Sections>::default();
     let declare = |command: &Command| {
         let line = CommandLine::parse(&command.text);
-        let read = || executable(&line.executable).and_then(|path| elf::read(&path).ok()).unwrap_or_default();
+        let read = || find_program(line.executable.as_ref()).and_then(|path| elf::read(&path).ok()).unwrap_or_default();
         let bytes = || {
             line.files
                 .iter()
