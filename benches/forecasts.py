@@ -50,9 +50,15 @@ def accuracy(scratch: Path) -> None:
 
 def sets(scratch: Path) -> None:
     jobs, model, rows = scored_rows(scratch, "Pro-log"), trained(scratch, "Pro-log", 1)[0], []
-    programs = sorted({job["program"] for job in jobs})
-    kinds = {f"{size} random runs": [random.Random(seed).sample(jobs, size) for seed in range(60)] for size in (9, 30)}
-    kinds["All runs of one program"] = [[job for job in jobs if job["program"] == program] for program in programs]
+    blocking = {job["program"] for job in jobs if float(job["io_ms"] or 0) > 0}
+    kinds = {}
+    for which, pool in ("without I/O", [job for job in jobs if job["program"] not in blocking]), ("of any kind", jobs):
+        for size in (9, 30):
+            kinds[f"{size} random runs, {which}"] = [random.Random(seed).sample(pool, size) for seed in range(60)]
+        programs = sorted({job["program"] for job in pool})
+        kinds[f"All runs of one program, {which}"] = [
+            [job for job in pool if job["program"] == one] for one in programs
+        ]
     for kind, drawn in kinds.items():
         misses, held = [], []
         for members in drawn:

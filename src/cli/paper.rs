@@ -13,7 +13,7 @@ use crate::{report, trace};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  turnaround paper pro-log.csv")]
 pub struct Args {
-    /// Runs of 20 programs; - is standard input [default: the built-in Pro-log]
+    /// Runs of at least 20 programs; - is standard input [default: the built-in Pro-log]
     pro_log: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]

@@ -44,6 +44,13 @@ pub fn run(args: &Args) -> Result<()> {
             100.0 * model.description.overrun_share
         ));
     }
+    let blocking = trace.jobs.iter().filter(|job| job.io_every > 0).count();
+    if blocking > 0 && loaded.model.as_ref().is_none_or(|model| model.sets.is_none()) {
+        let blocking = report::count(blocking, "job");
+        warnings.push(format!(
+            "the file records I/O for {blocking}, which is not forecast, so the mean turnaround is too low"
+        ));
+    }
     warnings.iter().for_each(report::warn);
     let setup = args.replay.setup(0.0);
     let prediction = predict(&trace, supplied, setup)?;

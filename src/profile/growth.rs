@@ -10,10 +10,13 @@ const LEAST_GROWTH: f64 = 1.2;
 const LEAST_RISE: Nanos = 500 * MICROSECOND;
 const LEAST_CORRELATION: f64 = 0.5;
 
-/// A shorter run is much of it the start of its process.
-const LEAST_TIME: Nanos = 2 * MILLISECOND;
+/// Starting a process takes about a millisecond, which would flatten a law. Shorter runs count only where few are longer.
+const LEAST_TIMES: [Nanos; 2] = [10 * MILLISECOND, 2 * MILLISECOND];
+const ENOUGH_SIZES: usize = 6;
 /// A law must hold to within this at both ends of its range, in log time, or else within the noise.
 const MOST_BIAS: f64 = 0.07;
+/// Between two runs on a shared machine, in log time.
+const USUAL_NOISE: f64 = 0.1;
 /// An exponential must miss by less than this share of what a power does, since over a short range they look alike.
 const EXPONENTIAL_MISS: f64 = 0.7;
 /// How many lower ends of the range are tried.
@@ -43,8 +46,8 @@ pub enum Growth {
     TooShort,
     /// The time does not follow the size.
     Flat,
-    /// It grows, by no one law.
-    Unsteady,
+    /// It grows by no one law, and over its largest sizes as about this power.
+    Unsteady(f64),
     Steady(Steady),
 }
 
@@ -69,19 +72,25 @@ impl Growth {
         runs.sort_unstable();
         // The median of each size's repeats.
         let medians = Vec::from_iter(runs.chunk_by(|a, b| a.0 == b.0).map(|repeats| repeats[(repeats.len() - 1) / 2]));
-        let long = &medians[medians.iter().rposition(|run| run.1 < LEAST_TIME).map_or(0, |short| short + 1)..];
+        let [ample, long] = LEAST_TIMES
+            .map(|least| &medians[medians.iter().rposition(|run| run.1 < least).map_or(0, |short| short + 1)..]);
+        let long = if ample.len() >= ENOUGH_SIZES { ample } else { long };
         let has_doubled = long.first().zip(long.last()).is_some_and(|(first, last)| last.1 >= 2 * first.1);
         let follows = follows_size(&runs).or(has_doubled.then_some(true));
         match follows {
             None => return Self::TooFewSizes,
             _ if long.len() < 2 => return Self::TooShort,
             Some(false) => return Self::Flat,
+            // Any two points lie on a line.
+            Some(true) if long.len() < 3 => return if medians.len() < 3 { Self::TooFewSizes } else { Self::TooShort },
             Some(true) => {}
         }
         // A law is believed of four sizes or more, and of a quarter of all, unless there are no more.
         let least = (long.len() / 4).max(4).min(long.len());
         let mut starts = (0..=long.len() - least).step_by(long.len().div_ceil(MOST_STARTS));
-        starts.find_map(|start| Steady::over(&long[start..], &runs)).map_or(Self::Unsteady, Self::Steady)
+        let steady = starts.find_map(|start| Steady::over(&long[start..], &runs)).map(Self::Steady);
+        let lately = [&long[long.len() - least..], long].into_iter().find_map(|runs| Fit::new(runs, log));
+        steady.or(lately.map(|fit| Self::Unsteady(fit.line.slope))).unwrap_or(Self::Flat)
     }
 }
 
@@ -109,7 +118,7 @@ impl Fit {
         let mut steps = Vec::from_iter(self.residuals.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
         steps.sort_unstable_by(f64::total_cmp);
         // Among a few sizes, a bend would pass for noise.
-        let (noise, end) = (if count >= 8 { steps[steps.len() / 2] } else { 0.0 }, count.div_ceil(6));
+        let (noise, end) = (if count >= 8 { steps[steps.len() / 2] } else { USUAL_NOISE }, count.div_ceil(6));
         let allowed = MOST_BIAS.max(1.5 * noise / (end as f64).sqrt());
         let ends = [&self.residuals[..end], &self.residuals[count - end..]];
         ends.iter().all(|residuals| (residuals.iter().sum::<f64>() / end as f64).abs() <= allowed)

@@ -27,7 +27,9 @@ fn growth_cells(growth: &Growth) -> Vec<String> {
         Growth::TooFewSizes => return vec!["unknown: too few sizes".to_owned()],
         Growth::TooShort => return vec!["unknown: try larger sizes".to_owned()],
         Growth::Flat => return vec!["it does not follow the size".to_owned()],
-        Growth::Unsteady => return vec!["it grows, by no steady law".to_owned()],
+        Growth::Unsteady(exponent) => {
+            return vec![format!("unsteadily, last as size^{exponent:.1}"), "none".to_owned()];
+        }
     };
     let law = match law {
         Law::Power(exponent) => format!("as size^{exponent:.1}"),
@@ -54,7 +56,7 @@ fn growth_json((input_type, growth): &(String, Growth)) -> Value {
     let law = match growth {
         Growth::TooFewSizes | Growth::TooShort => json!({"law": "unknown"}),
         Growth::Flat => json!({"law": "flat"}),
-        Growth::Unsteady => json!({"law": "unsteady"}),
+        Growth::Unsteady(exponent) => json!({"law": "unsteady", "exponent": exponent}),
         Growth::Steady(Steady { law, sizes: [from, to], miss }) => {
             let law = match law {
                 Law::Power(exponent) => json!({"law": "power", "exponent": exponent}),

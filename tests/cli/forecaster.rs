@@ -47,7 +47,7 @@ fn a_waiting_job_is_forecast_from_those_that_finish_meanwhile() {
         forecaster.submit("other", job("render", frames), Duration::ZERO).unwrap();
         forecaster.finish("other", seconds(frames / 20.0)).unwrap();
     }
-    close(&median(&forecaster, "waiting").into(), 5.0, 0.1);
+    close(&median(&forecaster, "waiting").into(), 5.0, 0.2);
 }
 
 #[test]

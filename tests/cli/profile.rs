@@ -270,7 +270,10 @@ fn a_run_that_was_paused_is_dropped_and_repeated() {
 
 #[test]
 fn a_size_that_is_a_macro_is_built_once_for_each_size() {
-    let scratch = with_program("a.c", "static volatile char cells[N]; return cells[0] + (n != N);");
+    let scratch = with_program(
+        "a.c",
+        "static volatile char cells[N]; _Static_assert(N < 99999, \"large\"); return cells[0] + (n != N);",
+    );
     scratch.write("cc.sh", "echo \"$@\" >> builds; exec cc \"$@\"");
     let mut command = scratch.command("profile a.c --cflags '-O1 -DN={size}' --sizes 1000,50000,1e15 --repeat 3 -o -");
     let output = command.env("CC", "sh cc.sh").output().unwrap();
@@ -309,7 +312,8 @@ fn it_ends_with_how_time_grows() {
     let growth = &scratch.json("profile square.c --sizes 5,7,10,14")["programs"][0]["growth"][0];
     assert_eq!((&growth["law"], &growth["from_size"], &growth["to_size"]), (&"power".into(), &5.into(), &14.into()));
     crate::support::close(&growth["exponent"], 2.0, 0.05);
-    assert!(scratch.ok("profile square.c --sizes 5,10").contains("as size^2.0  "));
+    assert!(scratch.ok("profile square.c --sizes 5,7,10").contains("as size^2.0  "));
+    assert!(scratch.ok("profile square.c --sizes 5,10").contains("too few sizes"));
 }
 
 #[test]
@@ -391,5 +395,5 @@ fn the_shipped_log_is_that_of_the_shipped_programs() {
     };
     assert_eq!(kinds(&log), kinds(shipped));
     assert_eq!(log.lines().next(), shipped.lines().next());
-    assert_eq!(rows(shipped).len(), 800);
+    assert_eq!(rows(shipped).len(), 44 * 40);
 }
