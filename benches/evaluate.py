@@ -15,6 +15,7 @@ import real_advice
 
 SECTIONS = [
     learning.headline,
+    learning.makespan,
     forecasts.accuracy,
     forecasts.sets,
     forecasts.extrapolation,

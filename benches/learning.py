@@ -44,6 +44,15 @@ def headline(scratch: Path) -> None:
     fill(PAGE, "sources", table(["Trace", "The whole gain", "History alone", "The network, against that"], rows))
 
 
+def makespan(_scratch: Path) -> None:
+    policies, rows = ["fcfs", "longest-first:predictor=histogram", "longest-first", "lpt"], []
+    for name in TRACES:
+        played, gain = compare(trace(name), policies, "--goal", "makespan", "--together", 40, "--cpus", 8)
+        rows.append([name, *(f"{played[policy]['over_lower_bound']:.3f}" for policy in policies), reduction(gain)])
+    header = ["Trace", "The given order", "On the histogram", "`longest-first`", "`lpt` (oracle)", "Reduction"]
+    fill(PAGE, "makespan", table(header, rows))
+
+
 def grid(scratch: Path) -> None:
     rows = []
     for name, cpus, load, costly in itertools.product(TRACES, (1, 8), (0.5, 0.8, 0.95), (False, True)):

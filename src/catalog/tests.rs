@@ -114,6 +114,18 @@ fn busy_time_equals_demand() {
 }
 
 #[test]
+fn any_policy_can_be_run_without_preemption() {
+    for_random_cases(|case, fitted, jobs, machine, _| {
+        let jobs: Vec<Job> = jobs.all.iter().map(|job| job.holding_cpu()).collect();
+        let machine = Machine { cpus: machine.cpus, ..Machine::default() };
+        let outcome = fitted.replay_to_end(&jobs, machine, Keep::Responses).unwrap();
+        let in_one_piece =
+            |(number, job): (usize, &Job)| outcome.turnarounds[number] == outcome.responses[number] + job.run;
+        assert!(jobs.iter().enumerate().all(in_one_piece), "{case}");
+    });
+}
+
+#[test]
 fn nothing_beats_srpt_where_it_is_the_optimum() {
     for_random_cases(|case, fitted, jobs, _, _| {
         let jobs: Vec<Job> = jobs.all.iter().map(|job| Job { io_every: 0, ..*job }).collect();

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use turnaround_core::error::Result;
+use turnaround_core::error::{Result, misuse};
 
 use super::flags;
 use super::flags::{ForecastFlags, OutputFlags, ReplayFlags};
@@ -11,6 +11,7 @@ use crate::files::{write_atomically, write_text};
 use crate::protocol::compare::compare;
 use crate::protocol::cpu::scoring::{CpuComparison, CpuScorer};
 use crate::protocol::experiment::{Experiment, Setup};
+use crate::protocol::goal::Goal;
 use crate::protocol::split::DEFAULT_HOLDOUT;
 use crate::protocol::{built_in, warnings};
 use crate::report::html::pages;
@@ -32,6 +33,9 @@ pub struct Args {
     /// Also state each learned policy's gain against this one; repeat it for several
     #[arg(long, value_name = "POLICY")]
     against: Vec<String>,
+    /// What policies are judged by; for the makespan, all jobs are ready at once
+    #[arg(long, value_enum, ignore_case = true, default_value = "turnaround")]
+    goal: Goal,
     /// List each decision, with the ready jobs and the reason
     #[arg(long)]
     steps: bool,
@@ -49,21 +53,33 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut setup = Setup { predictor: args.forecasts.predictor.choice, ..args.replay.setup(args.holdout) };
-    let specs =
-        catalog::cpu::parse_list(&args.policy, if setup.together.is_some() { Listed::InSets } else { Listed::Always })?;
-    let mut lineup = catalog::cpu::lineup(specs, &args.against)?;
+    let (goal, predictor) = (args.goal, args.forecasts.predictor.choice);
+    let mut setup = Setup { goal, predictor, ..args.replay.setup(args.holdout) };
+    let mut lineup = match goal {
+        Goal::Makespan if setup.load.is_some() || setup.tasks || setup.machine.io_devices.is_some() => misuse!(
+            "--goal makespan is for jobs that are all ready at once and keep their CPUs, so it takes no --load, --tasks \
+             or --io-devices"
+        ),
+        Goal::Makespan => catalog::cpu::makespan_lineup(&args.policy, &args.against)?,
+        Goal::Turnaround => {
+            let shown = if setup.together.is_some() { Listed::InSets } else { Listed::Always };
+            catalog::cpu::lineup(catalog::cpu::parse_list(&args.policy, shown)?, &args.against)?
+        }
+    };
     let keep = args.output.check(args.trace.iter().chain(args.forecasts.paths()))?;
-    let (trace, mut loaded) =
+    let (mut trace, mut loaded) =
         args.forecasts.load(args.trace.as_ref(), &args.reading, || built_in::pro_log_for(&mut setup))?;
-    // Another split would score the built-in model on its own training jobs.
-    let fits_built_in = args.holdout == DEFAULT_HOLDOUT && setup.predictor != Choice::Histogram;
+    if goal == Goal::Makespan {
+        trace.jobs.iter_mut().for_each(|job| *job = job.holding_cpu());
+    }
+    // Another split would score the built-in model on its own training jobs, and it forecasts no time in I/O.
+    let fits_built_in = args.holdout == DEFAULT_HOLDOUT && predictor != Choice::Histogram && goal == Goal::Turnaround;
     if args.trace.is_none() && loaded.supplied().is_none() && fits_built_in {
         loaded.model = Some(built_in::model()?);
     }
     let mut experiment = Experiment::new(&trace, setup, loaded.supplied())?;
     experiment.progress = report::training_progress();
-    if args.policy.is_empty() {
+    if args.policy.is_empty() && goal == Goal::Turnaround {
         catalog::cpu::add_linux(&mut lineup, &experiment)?;
     }
     let comparison = compare(&CpuScorer::in_detail(&experiment, keep), &lineup);

@@ -4,14 +4,15 @@ use turnaround_core::error::{Context, Result};
 use turnaround_core::forecast::Model;
 
 use super::experiment::Setup;
+use super::goal::Goal;
 use crate::trace::{ReadOptions, Trace};
 use crate::{saved, trace};
 
 pub const LOAD: f64 = 0.8;
 
-/// The Pro-log, to be replayed at [`LOAD`] unless `setup` says otherwise.
+/// The Pro-log, to be replayed at [`LOAD`] unless `setup` asks for something else.
 pub fn pro_log_for(setup: &mut Setup) -> Result<Trace> {
-    setup.load = setup.load.or(Some(LOAD));
+    setup.load = setup.load.or((setup.goal != Goal::Makespan).then_some(LOAD));
     pro_log()
 }
 

@@ -50,6 +50,8 @@ pub enum Doubt {
         waiting: usize,
     },
     Overload(f64),
+    /// For the makespan.
+    OneCpu,
     FewJobs,
     FewStretches(usize),
 }
@@ -107,6 +109,7 @@ impl Conditions<'_> {
             Doubt::FewWait { waiting } => {
                 format!("almost no job ever waits ({waiting} of {jobs}); {}", self.how_to_crowd())
             }
+            Doubt::OneCpu => "on one CPU, every order ends at the same time; give --cpus".to_owned(),
             Doubt::Overload(load) => self.overload(load),
             Doubt::FewJobs => format!("there are too few jobs for an interval; {}", self.how_to_lengthen()),
             Doubt::FewStretches(found) => format!(

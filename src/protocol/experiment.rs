@@ -8,8 +8,10 @@ use turnaround_core::engine::{Job, Machine};
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{Feed, Model, Quantiles};
 use turnaround_core::policy::{DefaultQuanta, Surroundings};
+use turnaround_core::time::Nanos;
 
 use super::doubt::{Conditions, Size};
+use super::goal::{Goal, least_makespan};
 use super::predictor::{Predictor, Supplied};
 use super::split::{LEAST_JOBS, Split};
 use super::tune::{Tuned, tune};
@@ -22,6 +24,7 @@ use crate::workload::{mean_run, offered_load};
 #[derive(Debug, Clone, Copy)]
 pub struct Setup {
     pub machine: Machine,
+    pub goal: Goal,
     pub load: Option<f64>,
     pub together: Option<usize>,
     /// Whether the bursts of a Linux trace follow one another.
@@ -36,6 +39,7 @@ impl Setup {
     pub fn new(holdout: f64, seed: u64) -> Self {
         Self {
             machine: Machine::default(),
+            goal: Goal::Turnaround,
             load: None,
             together: None,
             tasks: false,
@@ -80,7 +84,8 @@ impl<'a> Experiment<'a> {
         setup: Setup,
         supplied: Option<Supplied<'a>>,
     ) -> Result<Self> {
-        let arrivals = Arrivals::choose(trace.has_arrivals(), setup.load, setup.together);
+        let keeps_arrivals = trace.has_arrivals() && setup.goal != Goal::Makespan;
+        let arrivals = Arrivals::choose(keeps_arrivals, setup.load, setup.together);
         let scored = Workload::new(split.scored.clone(), arrivals, setup.machine.cpus, setup.seed)?;
         let scored = scored.with_sleeps(trace, setup.tasks)?;
         let mean_run = mean_run(split.for_fitting().0);
@@ -120,6 +125,12 @@ impl<'a> Experiment<'a> {
 
     pub fn offered_load(&self) -> Option<f64> {
         offered_load(&self.scored.jobs, self.setup.machine.cpus)
+    }
+
+    /// Where the goal is the makespan, its lower bound. Sets follow one another.
+    pub fn least_makespan(&self) -> Option<Nanos> {
+        let of_sets = self.scored.sets().map(|set| least_makespan(set.all, self.setup.machine.cpus));
+        (self.setup.goal == Goal::Makespan).then(|| of_sets.fold(0, Nanos::saturating_add))
     }
 
     pub fn conditions(&self) -> Conditions<'_> {

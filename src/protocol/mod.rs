@@ -7,6 +7,7 @@ pub mod cpu;
 pub mod doubt;
 pub mod experiment;
 pub mod gain;
+pub mod goal;
 pub mod pooled;
 pub mod predictor;
 pub mod scorer;

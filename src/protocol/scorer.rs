@@ -47,6 +47,7 @@ impl<D> Replay<D> {
 pub enum Measure {
     Turnaround,
     BoundedSlowdown,
+    Makespan,
 }
 
 impl Measure {
@@ -55,6 +56,7 @@ impl Measure {
         match self {
             Self::Turnaround => "mean_turnaround_s",
             Self::BoundedSlowdown => "mean_bounded_slowdown",
+            Self::Makespan => "makespan_s",
         }
     }
 
@@ -62,6 +64,7 @@ impl Measure {
         match self {
             Self::Turnaround => "mean turnaround",
             Self::BoundedSlowdown => "mean bounded slowdown",
+            Self::Makespan => "makespan",
         }
     }
 }
@@ -78,7 +81,7 @@ pub trait Scorer: Sync {
     /// Each job's figure under the measure, in any one unit.
     fn job_costs(&self, replay: &Replay<Self::Detail>) -> Vec<f64>;
 
-    /// Proportional to their mean.
+    /// Proportional to the measure.
     fn cost(&self, replay: &Replay<Self::Detail>) -> f64;
 
     /// Whether there were jobs to tune a fixed policy on.
@@ -86,7 +89,7 @@ pub trait Scorer: Sync {
 
     fn conditions(&self) -> Conditions<'_>;
 
-    /// How the log itself speaks against the emulated machine.
+    /// What speaks against any verdict on this machine, such as the log itself.
     fn contradiction(&self) -> Option<Doubt> {
         None
     }

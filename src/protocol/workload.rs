@@ -58,9 +58,10 @@ impl<'a> Workload<'a> {
     pub fn new(jobs: Cow<'a, [Job]>, arrivals: Arrivals, cpus: usize, seed: u64) -> Result<Self> {
         let mut jobs = jobs;
         match arrivals {
-            Arrivals::Recorded | Arrivals::AllAtOnce => {}
+            Arrivals::Recorded => {}
+            Arrivals::AllAtOnce if jobs.iter().all(|job| job.arrival == jobs[0].arrival) => {}
             Arrivals::Stretched(load) => stretch(jobs.to_mut(), load, cpus)?,
-            Arrivals::Sets(_) => jobs.to_mut().iter_mut().for_each(|job| job.arrival = 0),
+            Arrivals::AllAtOnce | Arrivals::Sets(_) => jobs.to_mut().iter_mut().for_each(|job| job.arrival = 0),
             Arrivals::Poisson(load) => jobs = poisson_stream(&jobs, load, cpus, seed)?.into(),
         }
         Ok(Self { jobs, arrivals, lists: BurstLists::NONE, tasks: None })

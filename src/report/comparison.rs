@@ -16,6 +16,7 @@ use crate::analysis::job_rows::{JobRow, job_rows};
 use crate::protocol::cpu::scoring::{CpuComparison, CpuReplay};
 use crate::protocol::experiment::Experiment;
 use crate::protocol::gain::Gain;
+use crate::protocol::goal::Goal;
 use crate::protocol::predictor::Supplied;
 use crate::protocol::spec::Kind;
 use crate::protocol::split::Split;
@@ -27,6 +28,9 @@ use crate::trace::{Trace, as_text};
 const QUANTA_LISTED: usize = 16;
 
 pub const STARTS_COLD: &str = "The replay starts cold: the first scored job finds the machine empty.";
+
+const OF_MAKESPAN: &str = "The makespan is the time until the last job ends; a job keeps its CPU during its I/O.\n\
+    The lower bound is the longest job, or the total time ÷ the CPUs if that is more.";
 
 pub fn arrivals(arrivals: Arrivals, offered_load: Option<f64>, replayed: usize) -> String {
     match (arrivals, offered_load) {
@@ -83,6 +87,7 @@ pub fn label(replay: &CpuReplay, experiment: &Experiment) -> String {
         Kind::Oracle if replay.name != "srpt" => " (oracle)",
         Kind::Oracle if experiment.srpt_is_optimal() => " (oracle, optimum)",
         Kind::Oracle => " (oracle, reference)",
+        Kind::Fixed if replay.name == "fcfs" && experiment.setup.goal == Goal::Makespan => " (the given order)",
         Kind::Fixed | Kind::Learned => "",
     };
     format!("{}{}{mark}", replay.label, if replay.external { " (external)" } else { "" })
@@ -117,12 +122,30 @@ fn wake_up_to_cpu(replay: &CpuReplay, experiment: &Experiment) -> Option<[f64; 2
 }
 
 pub fn header(experiment: &Experiment) -> Vec<&'static str> {
+    if experiment.setup.goal == Goal::Makespan {
+        return vec!["policy", "makespan", "÷ lower bound", "mean turnaround"];
+    }
     let usual = ["policy", "mean turnaround", "p99", "slowdown", "wait", "response", "switches", "÷ SRPT"];
     usual.into_iter().chain(WAKE_UP_HEADINGS.into_iter().filter(|_| experiment.setup.tasks)).collect()
 }
 
-pub fn cells(replay: &CpuReplay, comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
+/// A row for each policy that was replayed, and one for the lower bound of a makespan.
+pub fn rows(comparison: &CpuComparison, experiment: &Experiment) -> Vec<Vec<String>> {
+    let bound = |least| vec!["lower bound".to_owned(), time_in(experiment.trace, seconds(least)), "1.000".to_owned()];
+    let policies = comparison.replays.iter().map(|replay| cells(replay, comparison, experiment));
+    policies.chain(experiment.least_makespan().map(bound)).collect()
+}
+
+fn over_lower_bound(replay: &CpuReplay, experiment: &Experiment) -> Option<f64> {
+    Some(replay.outcome.makespan as f64 / experiment.least_makespan()? as f64)
+}
+
+fn cells(replay: &CpuReplay, comparison: &CpuComparison, experiment: &Experiment) -> Vec<String> {
     let (figures, time) = (&replay.summary, |time_s| time_in(experiment.trace, time_s));
+    if let Some(ratio) = over_lower_bound(replay, experiment) {
+        let [makespan, mean] = [figures.means.makespan_s, figures.means.mean_turnaround_s].map(time);
+        return vec![label(replay, experiment), makespan, format!("{ratio:.3}"), mean];
+    }
     let usual = [
         label(replay, experiment),
         time(figures.means.mean_turnaround_s),
@@ -177,7 +200,9 @@ pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String>
     let mut notes = skipped_notes(&comparison.skipped);
     notes.extend(ties_note(&comparison.replays, experiment));
     notes.extend(comparison.replays.iter().find_map(|replay| predictor_note(replay, experiment)));
-    if experiment.split.has_earlier_jobs(experiment.trace) && experiment.setup.together.is_none() {
+    if experiment.setup.goal == Goal::Makespan {
+        notes.push(OF_MAKESPAN.to_owned());
+    } else if experiment.split.has_earlier_jobs(experiment.trace) && experiment.setup.together.is_none() {
         notes.push(STARTS_COLD.to_owned());
     }
     if comparison.replays.iter().any(|replay| replay.kind == Kind::Oracle) {
@@ -191,7 +216,7 @@ pub fn notes(comparison: &CpuComparison, experiment: &Experiment) -> Vec<String>
 
 pub fn text(comparison: &CpuComparison, experiment: &Experiment) -> String {
     let skipped = comparison.skipped.iter().map(|(label, _)| vec![label.clone(), "skipped".to_owned()]);
-    let rows = comparison.replays.iter().map(|replay| cells(replay, comparison, experiment)).chain(skipped);
+    let rows = rows(comparison, experiment).into_iter().chain(skipped);
     let mut blocks = vec![heading(experiment), table(&header(experiment), 1, rows)];
     let closing = comparison.gain.as_ref().map(|gain| verdict(gain, ""));
     let sources = sources(comparison.sources.as_ref(), experiment.in_use());
@@ -256,6 +281,9 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         if let Some(ratio) = comparison.over_srpt(replay) {
             object["over_srpt"] = ratio.into();
         }
+        if let Some(ratio) = over_lower_bound(replay, experiment) {
+            object["over_lower_bound"] = ratio.into();
+        }
         if let Some(quanta) = &replay.detail.quanta {
             object["quanta_s"] = quanta_in_seconds(quanta);
         }
@@ -277,6 +305,7 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         let own = json!({
             "against_tuned": gain.against_tuned,
             "against_mean_turnaround_s": comparison.sides(gain)[1].summary.means.mean_turnaround_s,
+            "measure": gain.measure.key(),
             "method": gain.method,
         });
         merged(super::verdict::json(gain), own)
@@ -288,6 +317,8 @@ pub fn json(comparison: &CpuComparison, experiment: &Experiment, warnings: &[Str
         "skipped": experiment.trace.skipped,
         "held_out": experiment.split.scored.len(),
         "arrivals": experiment.scored.arrivals.name(),
+        "goal": experiment.setup.goal,
+        "lower_bound_s": experiment.least_makespan().map(seconds),
         "offered_load": experiment.offered_load(),
         "cpus": experiment.setup.machine.cpus,
         "switch_cost_s": seconds(experiment.setup.machine.switch_cost),

@@ -236,6 +236,7 @@ fn random_trace(rng: &mut StdRng) -> Trace {
             requested,
             unlimited: requested.is_none() && rng.random(),
             width: rng.random_bool(0.5).then(|| count(rng) as u32),
+            own_past: None,
             gpus: count(rng) as u32,
         });
         trace.names.push(&text(rng));

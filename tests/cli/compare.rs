@@ -137,3 +137,26 @@ fn the_protocol_gives_the_reference_figures() {
     let [neural, tuned] = [0, 1].map(|policy| (log_ratios.iter().map(|log| log[policy]).sum::<f64>() / 6.0).exp());
     assert!(neural <= 1.5 && tuned <= 2.4, "{neural} {tuned}");
 }
+
+#[test]
+fn for_the_makespan_it_shows_the_given_order_longest_first_and_the_lower_bound() {
+    let scratch = Scratch::new();
+    // In this order the CPUs take 2, 2, 3 and 2, 3; longest first, 3, 2, 2 and 3, 2. Best would be 3, 3 and 2, 2, 2.
+    scratch.write("t.csv", "arrival_s,run_s\n0,2\n1,2\n2,2\n3,3\n9,3\n").write("long.csv", "run_s\n1\n1\n1\n1\n9\n");
+    let makespans = |file: &str| {
+        let result = scratch.json(&format!("compare {file} --goal makespan --cpus 2"));
+        [&result["policies"][0]["makespan_s"], &result["policies"][1]["makespan_s"], &result["lower_bound_s"]]
+            .map(number)
+    };
+    assert_eq!(["t.csv", "long.csv"].map(makespans), [[7.0, 7.0, 6.0], [11.0, 9.0, 9.0]]);
+
+    scratch.write("log.csv", learnable_log(1500));
+    let line = "compare log.csv --goal makespan --predictor histogram --together 30";
+    let result = scratch.json(&format!("{line} --cpus 4 --report page.html"));
+    let [given, _, learned, oracle] = [0, 1, 2, 3].map(|row| number(&result["policies"][row]["over_lower_bound"]));
+    assert!(given > 1.1 && learned < oracle + 0.01 && oracle >= 1.0, "{result}");
+    assert!(result["gain"]["against"] == "fcfs" && number(&result["gain"]["interval_95"][0]) > 0.0);
+    assert!(scratch.read("page.html").contains("longest-first cuts makespan by"));
+    assert!(scratch.ok(line).contains("No verdict on longest-first against fcfs: on one CPU"));
+    assert!(scratch.fails(2, "compare log.csv --goal makespan --load 0.8").contains("--load"));
+}

@@ -47,6 +47,16 @@ pub struct Declared {
     pub gpus: u32,
     /// The values of the columns that the user chose as features.
     pub features: Box<[String]>,
+    /// Known only where jobs can be told to be identical, as `run`'s commands can.
+    pub own_past: Option<OwnPast>,
+}
+
+/// How long the very same job took in earlier runs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct OwnPast {
+    pub log_run: f32,
+    /// The mean distance of the runs from that, in log time.
+    pub scatter: f32,
 }
 
 impl Declared {

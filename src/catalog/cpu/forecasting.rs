@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use turnaround_core::error::{Error, Result};
 use turnaround_core::forecast::{
-    Average, Distribution, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
+    Average, Distribution, FeedQuantile, OnlineSurvival, PooledSurvival, Recent, StoredSurvival, SurvivalSource,
 };
-use turnaround_core::options::Options;
-use turnaround_core::policy::{Bands, Estimator, GittinsMlfq, GittinsOptions, Shortest, SprptOptions};
+use turnaround_core::options::{Options, one_of};
+use turnaround_core::policy::{Bands, Estimator, GittinsMlfq, GittinsOptions, Longest, Shortest, SprptOptions};
 use turnaround_core::time::{MILLISECOND, Nanos};
 
 use crate::protocol::cpu::fitted::FittedPolicy;
@@ -17,6 +17,8 @@ use crate::protocol::workload::Arrivals;
 
 /// Of a burst, as in the textbook's example.
 const FIRST_GUESS: Nanos = 10 * MILLISECOND;
+/// A long job that starts late costs much, and a short one that starts early nothing. So a job that may be long counts as long.
+const LONG_SHARE: f32 = 0.9;
 
 fn by_gittins_rank<'a, S: SurvivalSource + 'a>(
     bands: Bands,
@@ -82,6 +84,17 @@ pub fn sprpt(options: &Options) -> Result<CpuSpec> {
         })
     });
     Ok(spec.learning(estimator == Some(Estimator::Forecast)))
+}
+
+pub fn longest_first(options: &Options) -> Result<CpuSpec> {
+    options.allow_only(&["predictor"])?;
+    let on_histogram = options.get("predictor", |text| one_of(&[("histogram", ())], text))?.is_some();
+    let spec = CpuSpec::of(move |experiment| {
+        let feed = experiment.feed_of(on_histogram)?;
+        let fitted = FittedPolicy::new(move || Longest::new(FeedQuantile(feed.clone(), LONG_SHARE)));
+        Ok(if on_histogram { fitted.on_histogram() } else { fitted.on_forecasts_of(experiment) })
+    });
+    Ok(CpuSpec { has_histogram_twin: !on_histogram, ..spec.learning(!on_histogram) })
 }
 
 /// Averages a job's own bursts where jobs list them, a task's where there are tasks, and otherwise a program's runs.

@@ -5,4 +5,4 @@ mod forecasting;
 mod plain;
 mod rows;
 
-pub use rows::{Listed, add_linux, custom, lineup, parse, parse_list};
+pub use rows::{LONGEST_FIRST, Listed, add_linux, custom, lineup, makespan_lineup, parse, parse_list};

@@ -9,7 +9,7 @@ use turnaround_core::policy::{
 };
 
 use super::dynamic::{adaptive_rr, dtq, dtq_rnn};
-use super::forecasting::{gittins, neural_mlfq, sprpt};
+use super::forecasting::{gittins, longest_first, neural_mlfq, sprpt};
 use super::plain::{mlfq, mlfq_tuned, multilevel, plain, without_options};
 use crate::catalog::lookup::{Catalog, Row};
 use crate::protocol::cpu::fitted::FittedPolicy;
@@ -41,11 +41,13 @@ const POLICIES: &[Row<CpuFit, Listed>] = &[
     Row { names: &["sprpt"], listed: OnRequest, parse: sprpt },
     Row { names: &["neural-mlfq:predictor=histogram"], listed: Always, parse: neural_mlfq },
     Row { names: &["neural-mlfq"], listed: Always, parse: neural_mlfq },
+    Row { names: &[LONGEST_FIRST], listed: OnRequest, parse: longest_first },
     Row { names: &["dtq"], listed: InSets, parse: dtq },
     Row { names: &["dtq-rnn"], listed: InSets, parse: dtq_rnn },
     Row { names: &["median-rr"], listed: OnRequest, parse: |options| adaptive_rr(options, Middle::Median) },
     Row { names: &["mean-rr"], listed: OnRequest, parse: |options| adaptive_rr(options, Middle::Mean) },
     Row { names: &["hrrn"], listed: OnRequest, parse: |options| without_options(options, oracle::hrrn) },
+    Row { names: &["lpt"], listed: OnRequest, parse: |options| without_options(options, oracle::lpt) },
     Row { names: &["sjf", "spn", "sjn"], listed: Always, parse: |options| without_options(options, oracle::sjf) },
     Row {
         names: &["srpt", "srtf", "srt", "stcf"],
@@ -58,6 +60,8 @@ const CATALOG: Catalog<CpuFit, Listed> =
     Catalog { rows: POLICIES, noun: "policy", takes_underscores: false, read_their_options: &[] };
 /// A gain is stated against these too, whether they were asked for or not.
 const OPPONENTS: [&str; 2] = ["mlfq-tuned", "gittins"];
+pub const LONGEST_FIRST: &str = "longest-first";
+const FOR_MAKESPAN: [&str; 4] = ["fcfs", "longest-first:predictor=histogram", LONGEST_FIRST, "lpt"];
 const CUSTOM: &str = "custom";
 const LINUX: &str = "eevdf";
 /// Linux's scheduler is shown by default while a job of the mean length needs at most this many of its slices.
@@ -88,6 +92,14 @@ pub fn lineup(mut listed: Vec<CpuSpec>, against: &[String]) -> Result<Lineup<Cpu
     }
     let unlisted = CATALOG.unlisted(&listed, &OPPONENTS, &[REFERENCE])?;
     Ok(Lineup { listed, unlisted, against: against.to_vec(), headline: &[CUSTOM, "neural-mlfq"] })
+}
+
+/// For the goal of an early end. The order that was given is always among the opponents.
+pub fn makespan_lineup(texts: &[String], against: &[String]) -> Result<Lineup<CpuFit>> {
+    let defaults = FOR_MAKESPAN.map(String::from);
+    let usual = lineup(parse_list(if texts.is_empty() { &defaults } else { texts }, Always)?, against)?;
+    let unlisted = CATALOG.unlisted(&usual.listed, &["fcfs"], &[])?;
+    Ok(Lineup { unlisted, headline: &[LONGEST_FIRST], ..usual })
 }
 
 /// Adds to the default policies what depends on the jobs. The times of an exercise have no unit, and so no scale.

@@ -4,7 +4,7 @@ use turnaround_core::engine;
 use turnaround_core::engine::{Jobs, Keep, Machine, Outcome, Source};
 use turnaround_core::error::Result;
 use turnaround_core::oracle::{AnyPolicy, JobView};
-use turnaround_core::policy::{Policy, Table};
+use turnaround_core::policy::{Policy, RunToEnd, Table};
 use turnaround_core::time::Nanos;
 
 use crate::protocol::experiment::Experiment;
@@ -101,6 +101,11 @@ impl<'a> FittedPolicy<'a> {
 
     pub fn replay<'b>(&self, jobs: impl Into<Jobs<'b>>, machine: Machine, keep: Keep) -> Result<Outcome> {
         self.fresh.replay(jobs.into(), machine, keep)
+    }
+
+    /// The policy only chooses which job starts next.
+    pub fn replay_to_end<'b>(&self, jobs: impl Into<Jobs<'b>>, machine: Machine, keep: Keep) -> Result<Outcome> {
+        engine::replay(AnyPolicy::new(RunToEnd(self.policy())), jobs.into(), machine, keep)
     }
 
     pub fn stream(&self, source: &mut dyn Source, machine: Machine) -> Result<Outcome> {

@@ -1,4 +1,4 @@
-//! Scoring CPU policies by their mean turnaround.
+//! Scoring CPU policies by their mean turnaround, or by their makespan.
 
 use std::sync::Arc;
 
@@ -12,8 +12,9 @@ use turnaround_core::random::Random;
 
 use super::fitted::FittedPolicy;
 use crate::protocol::compare::Comparison;
-use crate::protocol::doubt::Conditions;
+use crate::protocol::doubt::{Conditions, Doubt};
 use crate::protocol::experiment::Experiment;
+use crate::protocol::goal::Goal;
 use crate::protocol::scorer::{Measure, Replay, Scorer};
 use crate::protocol::spec::PolicySpec;
 use crate::protocol::workload::{Arrivals, Workload};
@@ -84,8 +85,8 @@ impl<'a> CpuScorer<'a> {
         let chosen = index::sample(&mut Random::seed_from_u64(seed), split.scored.len(), split.scored.len() / 2);
         let jobs: Vec<Job> = chosen.into_iter().map(|index| split.scored[index]).collect();
         let workload = self.experiment.workload(jobs.into(), seed)?;
-        let mean = |fitted| self.run(fitted, &workload, Keep::Totals).map(|outcome| outcome.mean_turnaround());
-        Ok(mean(&ours.detail)? / mean(&theirs.detail)?)
+        let cost = |fitted| self.run(fitted, &workload, Keep::Totals).map(|outcome| setup.goal.cost(&outcome));
+        Ok(cost(&ours.detail)? / cost(&theirs.detail)?)
     }
 }
 
@@ -105,7 +106,7 @@ impl<'a> Scorer for CpuScorer<'a> {
     }
 
     fn measure(&self) -> Measure {
-        Measure::Turnaround
+        self.experiment.setup.goal.measure()
     }
 
     fn job_costs(&self, replay: &CpuReplay) -> Vec<f64> {
@@ -113,7 +114,7 @@ impl<'a> Scorer for CpuScorer<'a> {
     }
 
     fn cost(&self, replay: &CpuReplay) -> f64 {
-        replay.outcome.mean_turnaround()
+        self.experiment.setup.goal.cost(&replay.outcome)
     }
 
     fn can_tune(&self) -> bool {
@@ -122,6 +123,11 @@ impl<'a> Scorer for CpuScorer<'a> {
 
     fn conditions(&self) -> Conditions<'_> {
         self.experiment.conditions()
+    }
+
+    fn contradiction(&self) -> Option<Doubt> {
+        let setup = self.experiment.setup;
+        (setup.goal == Goal::Makespan && setup.machine.cpus == 1).then_some(Doubt::OneCpu)
     }
 
     fn ratios_on_halves(&self, pair: [&CpuReplay<'a>; 2]) -> Option<Result<Vec<f64>>> {

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::Value;
 use turnaround_core::error::Result;
 use turnaround_core::forecast::Model;
-use turnaround_core::time::seconds;
+use turnaround_core::time::{SECOND, seconds};
 
 use super::axis::Unit;
 use super::chart::{Series, Style};
@@ -64,14 +64,16 @@ fn gantt(replay: &CpuReplay, experiment: &Experiment, window: Window) -> Result<
 }
 
 /// Names the best policy. If that is an oracle, it also names the best of the others.
-fn least_turnaround(all: &[CpuReplay], experiment: &Experiment) -> String {
+fn least_cost(all: &[CpuReplay], experiment: &Experiment) -> String {
+    let goal = experiment.setup.goal;
     let least = |with_oracles: bool| {
         let allowed = all.iter().filter(|replay| with_oracles || !replay.is_oracle());
-        let best = allowed.min_by_key(|replay| (replay.outcome.total_turnaround, replay.is_oracle()))?;
-        let mean = time_in(experiment.trace, best.summary.means.mean_turnaround_s);
-        Some(format!("{mean}, under {}", comparison::label(best, experiment)))
+        let best = allowed.min_by_key(|replay| (goal.cost(&replay.outcome).to_bits(), replay.is_oracle()))?;
+        let cost = time_in(experiment.trace, goal.cost(&best.outcome) / SECOND as f64);
+        Some(format!("{cost}, under {}", comparison::label(best, experiment)))
     };
-    let lead = if all.len() > 1 { "The least mean turnaround here" } else { "The mean turnaround" };
+    let measure = goal.measure().words();
+    let lead = if all.len() > 1 { format!("The least {measure} here") } else { format!("The {measure}") };
     let honest = least(false).filter(|honest| Some(honest) != least(true).as_ref());
     let honest = honest.map_or(String::new(), |honest| format!(" Without an oracle it is {honest}."));
     format!("{lead} is {}.{honest}", least(true).unwrap_or_default())
@@ -156,7 +158,7 @@ pub fn of_comparison(
         charts.extend(forecasts::training(model));
     }
     let mut closing = comparison.gain.as_ref().map(|gain| verdict(gain, ""));
-    let answer = closing.take_if(|_| !experiment.is_small()).unwrap_or_else(|| least_turnaround(all, experiment));
+    let answer = closing.take_if(|_| !experiment.is_small()).unwrap_or_else(|| least_cost(all, experiment));
     let heading = [comparison::heading(experiment) + "."].into_iter().chain(comparison::width_caveat(experiment));
     let page = Page {
         answer,
@@ -167,10 +169,7 @@ pub fn of_comparison(
             .chain(comparison::notes(comparison, experiment))
             .chain(warnings(figures))
             .collect(),
-        table: table(
-            &comparison::header(experiment),
-            all.iter().map(|replay| comparison::cells(replay, comparison, experiment)),
-        ),
+        table: table(&comparison::header(experiment), comparison::rows(comparison, experiment)),
         charts,
         figures,
     };

@@ -166,6 +166,7 @@ impl<'a> Row<'a, '_> {
             unlimited,
             width: self.number(Column::Width, number::whole)?,
             // Older files may have any text under this heading.
+            own_past: None,
             gpus: self.number(Column::Gpus, number::amount).ok().flatten().map_or(0, |gpus| gpus.ceil() as u32),
             features: self.layout.features.iter().map(feature).collect::<Result<_>>()?,
         })

@@ -44,6 +44,11 @@ impl Job {
         if self.lists_bursts() { self.io } else { self.io_count().saturating_mul(self.io) }
     }
 
+    /// The same job where it keeps its CPU during its I/O.
+    pub fn holding_cpu(self) -> Self {
+        Self { run: self.service(), io_every: 0, io: 0, ..self }
+    }
+
     /// Running or blocked: how long it takes if it never waits.
     pub fn service(&self) -> Nanos {
         self.run.saturating_add(self.io_time())

@@ -39,6 +39,23 @@ impl Feed<'_> {
     }
 }
 
+/// Each forecast reduced to the time that this share of runs stays under.
+pub struct FeedQuantile<'a>(pub Feed<'a>, pub f32);
+
+impl Bursts for FeedQuantile<'_> {
+    type Sees = Arrival;
+
+    const HORIZON: Horizon = Horizon::Job;
+
+    fn estimate(&mut self, slot: Slot, job: Arrival) -> Nanos {
+        self.0.arrive(slot, job).quantile(self.1)
+    }
+
+    fn finished(&mut self, slot: Slot, run: Nanos) {
+        self.0.finished(slot, run);
+    }
+}
+
 /// Each forecast reduced to its median.
 impl Bursts for Feed<'_> {
     type Sees = Arrival;

@@ -9,6 +9,7 @@ use super::memory::{EncodingCache, LEVELS, Memory, PendingJob};
 use super::mixture::Mixture;
 use super::model::Model;
 use super::neighbours::Neighbours;
+use super::own_past;
 use super::simd::widest;
 use crate::job::{Arrival, Declared};
 use crate::time::Nanos;
@@ -62,6 +63,9 @@ impl Forecaster {
     }
 
     pub fn forecast_among(&self, pending: &PendingJob, neighbours: &Neighbours) -> Mixture {
+        if let Some(past) = pending.encoded.own_past {
+            return own_past::forecast(past);
+        }
         let (description, memory) = (&self.model.description, &self.memory);
         let (config, curve) = (&description.feature_config, memory.size_curve(&pending.encoded));
         if let Some(widened) = curve.filter(|_| config.bins.is_some()).and_then(by_size::extrapolated) {

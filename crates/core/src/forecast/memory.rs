@@ -10,7 +10,7 @@ use super::extras::{EXTRA_INPUTS, Extra};
 use super::histogram::{BackOff, Histograms, Places};
 use super::history::History;
 use super::repeats::{RECENT, REPEATS, RecentRuns};
-use crate::job::{Arrival, Declared};
+use crate::job::{Arrival, Declared, OwnPast};
 use crate::time::{Nanos, seconds};
 
 /// A job has three histories, from the broadest to the narrowest.
@@ -64,6 +64,7 @@ pub struct EncodedJob {
     pub log_size: f32,
     pub log_sections: [f32; 5],
     pub extras: [f32; EXTRA_INPUTS],
+    pub own_past: Option<OwnPast>,
 }
 
 /// An unfinished job, as it stood when it was submitted.
@@ -200,6 +201,7 @@ impl Memory {
             log_width: log(declared.width.map(f64::from)),
             log_size: log(declared.input_size.filter(|_| !config.omitted.input_size)),
             extras: Extra::inputs(&config.extras, declared),
+            own_past: declared.own_past,
             log_sections: sizes.map(|size| log((sizes != [0; 5]).then_some(size as f64))),
         }
     }

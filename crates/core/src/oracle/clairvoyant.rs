@@ -4,7 +4,7 @@ use super::view::JobView;
 use crate::admission::{Estimates, Guess, ResourceRequest};
 use crate::forecast::{Bursts, Horizon};
 use crate::job::{Arrival, Slot};
-use crate::policy::{Hrrn, Shortest};
+use crate::policy::{Hrrn, Longest, Shortest};
 use crate::time::Nanos;
 
 pub struct TrueRun(Nanos);
@@ -48,6 +48,11 @@ pub fn sjf() -> Shortest<TrueBursts> {
 /// Shortest remaining processing time.
 pub fn srpt() -> Shortest<TrueBursts> {
     Shortest::new(TrueBursts, true)
+}
+
+/// Longest processing time first.
+pub fn lpt() -> Longest<TrueBursts> {
+    Longest::new(TrueBursts)
 }
 
 pub fn hrrn() -> Hrrn<TrueBursts> {

@@ -5,5 +5,5 @@ mod clairvoyant;
 mod view;
 
 pub use any::AnyPolicy;
-pub use clairvoyant::{TrueBursts, exact_limit, hrrn, sjf, srpt};
+pub use clairvoyant::{TrueBursts, exact_limit, hrrn, lpt, sjf, srpt};
 pub use view::JobView;

@@ -53,6 +53,8 @@ pub enum Criterion {
     /// Within its queue.
     RemainingIn(usize, Nanos),
     Attained(Nanos),
+    /// The greatest goes first.
+    Length(Nanos),
     Priority(f64),
     ResponseRatio(f64),
     Tickets(u32),
