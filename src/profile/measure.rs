@@ -87,7 +87,7 @@ impl Runner {
         // The child is not reaped yet, so its id cannot have passed to another group.
         let _ = killpg(child, Signal::SIGKILL);
         let (main_thread, switches) = (schedstat(child), voluntary_switches(child));
-        let (status, used) = reap(child, 0)?.ok_or(io::ErrorKind::NotFound)?;
+        let (_, status, used) = reap(child, 0)?.ok_or(io::ErrorKind::NotFound)?;
 
         let cpu = cpu_time(&used).max(MICROSECOND);
         let (main_cpu, queued) = main_thread.unwrap_or((cpu, 0));
@@ -151,15 +151,15 @@ pub fn cpu_time(used: &libc::rusage) -> Nanos {
         .sum()
 }
 
-/// `None` if `flags` say not to wait, and it has not ended.
-pub fn reap(child: Pid, flags: libc::c_int) -> io::Result<Option<(ExitStatus, libc::rusage)>> {
+/// `child` may be −1, for any. `None` if `flags` say not to wait, and none has ended.
+pub fn reap(child: Pid, flags: libc::c_int) -> io::Result<Option<(Pid, ExitStatus, libc::rusage)>> {
     let mut status = 0;
     let mut used = MaybeUninit::<libc::rusage>::zeroed();
     // Neither nix nor rustix has `wait4`, which alone tells what one child used.
     // SAFETY: both pointers are valid for writing.
     let reaped = retry(|| unsafe { libc::wait4(child.as_raw(), &raw mut status, flags, used.as_mut_ptr()) })?;
     // SAFETY: `rusage` holds only integers, so zeroes and whatever the kernel wrote are both valid.
-    Ok((reaped > 0).then(|| (ExitStatus::from_raw(status), unsafe { used.assume_init() })))
+    Ok((reaped > 0).then(|| (Pid::from_raw(reaped), ExitStatus::from_raw(status), unsafe { used.assume_init() })))
 }
 
 fn retry(mut system_call: impl FnMut() -> libc::c_int) -> io::Result<libc::c_int> {

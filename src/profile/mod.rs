@@ -23,7 +23,7 @@ mod sizes;
 
 pub use blocking::Io;
 pub use growth::{Growth, Law, Steady};
-pub use history::History;
+pub use history::{Details, History, Past};
 pub use load::load;
 #[cfg(target_os = "linux")]
 pub use measure::{cpu_time, reap};

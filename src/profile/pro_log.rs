@@ -14,27 +14,59 @@ use super::program::folder_of;
 use crate::files::write_atomically;
 use crate::trace::as_text;
 
-/// The last is written only where programs have classes.
 #[rustfmt::skip]
-pub const COLUMNS: [&str; 15] = [
+const USUAL_COLUMNS: [&str; 14] = [
     "job", "run_ms", "program", "input_type", "input_size", "text", "data", "rodata", "bss", "program_size",
-    "io_every_ms", "io_ms", "storage", "wall_ms", "priority",
+    "io_every_ms", "io_ms", "storage", "wall_ms",
 ];
+/// A file gains each of these at its right when it first gets a row that has it.
+const FURTHER_COLUMNS: [&str; 3] = ["priority", "command", "file_bytes"];
 
 /// A run that succeeded.
+#[derive(Default)]
 pub struct Row {
     pub declared: Declared,
     pub cpu: Nanos,
     pub wall: Nanos,
     pub peak_kib: Option<u64>,
     pub io: Option<Io>,
+    pub command: String,
+    /// The sizes of the files that the command names.
+    pub file_bytes: String,
+}
+
+/// Which of the [`FURTHER_COLUMNS`] a file has, in its order.
+#[derive(Default, Clone, PartialEq)]
+pub(super) struct Layout(Vec<usize>);
+
+impl Layout {
+    pub fn of(header: &ByteRecord) -> Option<Self> {
+        let is = |cell: &[u8], name: &str| cell.eq_ignore_ascii_case(name.as_bytes());
+        let mut cells = header.iter();
+        USUAL_COLUMNS.iter().all(|name| cells.next().is_some_and(|cell| is(cell, name))).then_some(())?;
+        cells.map(|cell| FURTHER_COLUMNS.iter().position(|name| is(cell, name))).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn widened_for(&self, rows: &[Row]) -> Self {
+        let is_new = |&column: &usize| !self.0.contains(&column) && rows.iter().any(|row| row.has(column));
+        Self(self.0.iter().copied().chain((0..FURTHER_COLUMNS.len()).filter(is_new)).collect())
+    }
+
+    fn headings(&self) -> impl Iterator<Item = &'static str> {
+        USUAL_COLUMNS.into_iter().chain(self.0.iter().map(|&column| FURTHER_COLUMNS[column]))
+    }
+
+    /// Empty if the file lacks the column.
+    pub fn cell<'a>(&self, row: &'a ByteRecord, heading: &str) -> &'a [u8] {
+        self.headings().position(|known| known == heading).and_then(|place| row.get(place)).unwrap_or_default()
+    }
 }
 
 /// What is kept of the file that is there.
 #[derive(Default)]
-struct Earlier {
-    rows: Vec<ByteRecord>,
-    has_priorities: bool,
+pub(super) struct Earlier {
+    pub rows: Vec<ByteRecord>,
+    pub layout: Layout,
     bytes: Vec<u8>,
     last_job: u64,
 }
@@ -77,11 +109,16 @@ pub fn save(path: &Path, append: bool, rows: &[Row]) -> Result<()> {
     let _lock = append.then(|| locked(path));
     // Read again, to keep what was added while the programs ran.
     let earlier = earlier(path, append)?;
-    let has_priorities = earlier.has_priorities || rows.iter().any(|row| row.declared.priority.is_some());
-    let columns = COLUMNS.len() - usize::from(!has_priorities);
+    let names = (1..).map(|count| earlier.last_job.saturating_add(count).to_string());
+    write(path, &earlier, rows, names)
+}
+
+/// Replaces the file, which must be locked.
+pub(super) fn write(path: &Path, earlier: &Earlier, rows: &[Row], names: impl Iterator<Item = String>) -> Result<()> {
+    let layout = earlier.layout.widened_for(rows);
     write_atomically(path, |out| {
         let line_end = if earlier.bytes.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
-        let is_unchanged = !earlier.bytes.is_empty() && has_priorities == earlier.has_priorities;
+        let is_unchanged = !earlier.bytes.is_empty() && layout == earlier.layout;
         if is_unchanged {
             out.write_all(&earlier.bytes)?;
             out.write_all(if earlier.bytes.ends_with(b"\n") { b"" } else { line_end.as_bytes() })?;
@@ -89,17 +126,24 @@ pub fn save(path: &Path, append: bool, rows: &[Row]) -> Result<()> {
         let terminator = if line_end == "\n" { Terminator::Any(b'\n') } else { Terminator::CRLF };
         let mut writer = WriterBuilder::new().flexible(true).terminator(terminator).from_writer(out);
         if !is_unchanged {
-            writer.write_record(&COLUMNS[..columns])?;
-            earlier.rows.iter().try_for_each(|row| writer.write_record(row.iter().chain([&b""[..]])))?;
+            writer.write_record(layout.headings())?;
+            for row in &earlier.rows {
+                let added = std::iter::repeat_n(&b""[..], layout.0.len() - earlier.layout.0.len());
+                writer.write_record(row.iter().chain(added))?;
+            }
         }
-        for (row, count) in rows.iter().zip(1..) {
-            writer.write_record(&row.cells(earlier.last_job.saturating_add(count).to_string())[..columns])?;
+        for (row, name) in rows.iter().zip(names) {
+            writer.write_record(row.cells(name, &layout))?;
         }
         writer.flush()
     })
 }
 
-fn earlier(path: &Path, append: bool) -> Result<Earlier> {
+pub(super) fn reader<R: io::Read>(input: R) -> csv::Reader<R> {
+    ReaderBuilder::new().flexible(true).trim(Trim::All).from_reader(input)
+}
+
+pub(super) fn earlier(path: &Path, append: bool) -> Result<Earlier> {
     if !append {
         return Ok(Earlier::default());
     }
@@ -110,31 +154,31 @@ fn earlier(path: &Path, append: bool) -> Result<Earlier> {
     if bytes.trim_ascii().is_empty() {
         return Ok(Earlier::default());
     }
-    let mut reader = ReaderBuilder::new().flexible(true).trim(Trim::All).from_reader(bytes.as_slice());
-    let header = reader.byte_headers().at(path.display())?;
-    let has_priorities = header.len() == COLUMNS.len();
-    let wanted = &COLUMNS[..COLUMNS.len() - usize::from(!has_priorities)];
-    if !header.iter().map(<[u8]>::to_ascii_lowercase).eq(wanted.iter().map(|name| name.as_bytes())) {
-        fail!(
-            "{}:1: cannot append, because the header is not {}; write to a new file",
-            path.display(),
-            wanted.join(",")
-        );
-    }
+    let mut reader = reader(bytes.as_slice());
+    let Some(layout) = Layout::of(reader.byte_headers().at(path.display())?) else {
+        let wanted = USUAL_COLUMNS.join(",");
+        fail!("{}:1: cannot append, because the header is not {wanted}; write to a new file", path.display());
+    };
     let mut rows = reader.byte_records().collect::<Result<Vec<_>, _>>().at(path.display())?;
     rows.retain(|row| !row.as_slice().is_empty());
     let numbers = rows.iter().filter_map(|row| str::from_utf8(&row[0]).ok()?.parse().ok());
     let last_job = numbers.fold(rows.len() as u64, u64::max);
-    Ok(Earlier { rows, has_priorities, bytes, last_job })
+    Ok(Earlier { rows, layout, bytes, last_job })
 }
 
 impl Row {
-    pub(super) fn cells(&self, job: String) -> Vec<String> {
+    /// Whether it needs one of the [`FURTHER_COLUMNS`]. Those of a command come together, so a history widens only once.
+    fn has(&self, column: usize) -> bool {
+        if column == 0 { self.declared.priority.is_some() } else { !self.command.is_empty() }
+    }
+
+    pub(super) fn cells(&self, job: String, layout: &Layout) -> Vec<String> {
         let (declared, milliseconds) = (&self.declared, |time: Nanos| time::decimal(time, MILLISECOND));
         let number = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
         let texts = [&declared.program, &declared.input_type].map(|text| as_text(text).into_owned());
         let io = self.io.map_or(Default::default(), |io| [io.every, io.length].map(milliseconds));
-        let last = [number(self.peak_kib.map(|kib| kib as f64)), milliseconds(self.wall), number(declared.priority)];
+        let last = [number(self.peak_kib.map(|kib| kib as f64)), milliseconds(self.wall)];
+        let further = [&number(declared.priority), &self.command, &self.file_bytes];
         [
             &[job, milliseconds(self.cpu)][..],
             &texts,
@@ -142,6 +186,7 @@ impl Row {
             &declared.sections.sizes().map(|size| size.to_string()),
             &io,
             &last,
+            &Vec::from_iter(layout.0.iter().map(|&column| as_text(further[column]).into_owned())),
         ]
         .concat()
     }

@@ -105,6 +105,7 @@ pub fn run(programs: &[Program], settings: &Settings, warn: impl Fn(String)) -> 
                     wall: usage.wall,
                     peak_kib: Some(usage.peak_kib),
                     io: usage.io(),
+                    ..Row::default()
                 });
             }
             Err(_) if runner.interrupted() => break,
@@ -150,11 +151,11 @@ impl Findings {
         let untold = self.failures.len().saturating_sub(FAILURES_TOLD);
         let failed = (untold > 0).then(|| format!("{}: {untold} more failed runs are not recorded", self.name));
         let flat = (self.follows_size == Some(false)).then(|| {
-            format!(
-                "{}: its time does not follow its input size; check that it reads the size \
-                 and prints a result, or try larger sizes",
-                self.name
-            )
+            let advice = match 2 * self.blocking > self.times.len() {
+                true => "only CPU time counts, and this program waits",
+                false => "check that it reads the size and prints a result, or try larger sizes",
+            };
+            format!("{}: its time does not follow its input size; {advice}", self.name)
         });
         failed.into_iter().chain(flat)
     }

@@ -16,6 +16,7 @@ pub mod ostep_siblings;
 pub mod paper;
 pub mod prediction;
 pub mod profile;
+pub mod relay;
 pub mod schedule;
 mod slurm;
 pub mod steps;
@@ -26,4 +27,6 @@ pub mod trace;
 mod verdict;
 
 pub use format::{JSON_FORMAT, count, merged, printable, quanta_in_seconds, table};
-pub use terminal::{note, print, print_error, print_json, progress, training_progress, warn, warn_of_reading};
+pub use terminal::{
+    note, print, print_aside, print_error, print_json, progress, training_progress, warn, warn_of_reading,
+};

@@ -21,6 +21,11 @@ pub fn print(text: impl Display) -> Result<()> {
     write_atomically(Path::new("-"), |out| writeln!(out, "{}", printable_lines(&text.to_string())))
 }
 
+/// A result whose command leaves standard output to others.
+pub fn print_aside(text: &str) {
+    _ = writeln!(io::stderr(), "{}", printable_lines(text));
+}
+
 pub fn print_json(object: &serde_json::Value) -> Result<()> {
     write_atomically(Path::new("-"), |out| writeln!(out, "{object:#}"))
 }

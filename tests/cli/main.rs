@@ -21,6 +21,7 @@ mod readers;
 mod real_slurm;
 mod reports;
 mod run;
+mod run_batches;
 #[cfg(target_os = "linux")]
 mod slurm;
 mod suggestions;

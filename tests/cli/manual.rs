@@ -80,6 +80,7 @@ fn the_commands_in_the_docs_work() {
         ] {
             scratch.write(name, fs::read(root.join(source)).unwrap());
         }
+        scratch.write("jobs.txt", "sleep 0.1\nsleep 0.2\n");
         fs::create_dir_all(scratch.path("data/example-cluster")).unwrap();
         for file in fs::read_dir(root.join("data/example-cluster")).unwrap().map(Result::unwrap) {
             fs::copy(file.path(), scratch.path("data/example-cluster").join(file.file_name())).unwrap();

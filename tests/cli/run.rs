@@ -13,19 +13,19 @@ fn spin_until(file: &str) -> String {
     format!("until [ -e {file} ]; do :; done")
 }
 
-fn eventually(what: &str, holds: impl Fn() -> bool) {
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
     let polls = (0..3000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
     assert!(polls.into_iter().any(|_| holds()), "never: {what}");
 }
 
 /// The letter of /proc for the process whose pid is in `file`; `Z` for one that has gone.
-fn state(scratch: &Scratch, file: &str) -> Option<char> {
+pub fn state(scratch: &Scratch, file: &str) -> Option<char> {
     let pid: u32 = std::fs::read_to_string(scratch.path(file)).ok()?.trim().parse().ok()?;
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or(") Z".to_owned());
     stat.rsplit_once(") ")?.1.chars().next()
 }
 
-fn start(scratch: &Scratch, line: &str) -> Child {
+pub fn start(scratch: &Scratch, line: &str) -> Child {
     scratch.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
@@ -154,6 +154,61 @@ fn a_history_stays_whole_when_shared_and_when_its_runner_is_killed() {
     let mut runner = start(&scratch, "run endless --policy fcfs --history history.csv");
     eventually("it grows", || scratch.read("history.csv").lines().count() > 250);
     runner.kill().and_then(|()| runner.wait()).unwrap();
-    assert!(scratch.read("history.csv").lines().all(|row| row.split(',').count() == 14));
+    assert!(scratch.read("history.csv").lines().all(|row| row.split(',').count() == 16));
     assert_eq!(scratch.json("inspect history.csv")["skipped"], serde_json::json!({}));
+}
+
+#[test]
+fn ctrl_z_stops_the_jobs_and_their_clocks() {
+    let scratch = Scratch::new();
+    let spin = |name: &str| format!("sh -c 'echo $$ > {name}; {}'", spin_until("go"));
+    scratch.write("jobs", format!("{}; true\n(setsid {} &); {}\n", spin("first"), spin("daemon"), spin("second")));
+    let mut runner = start(&scratch, "run jobs -j 2 --timeout 3s");
+    scratch.write("runner", runner.id().to_string());
+    let all_are = |letter| ["first", "daemon", "second"].iter().all(|name| state(&scratch, name) == Some(letter));
+    for pause in [0, 3] {
+        eventually("all run", || all_are('R'));
+        kill(Pid::from_raw(runner.id() as i32), Signal::SIGTSTP).unwrap();
+        eventually("all are stopped", || state(&scratch, "runner") == Some('T') && all_are('T'));
+        if pause > 0 {
+            std::thread::sleep(Duration::from_secs(pause));
+            scratch.write("go", "");
+        }
+        kill(Pid::from_raw(runner.id() as i32), Signal::SIGCONT).unwrap();
+    }
+    assert!(runner.wait().unwrap().success());
+}
+
+#[test]
+fn a_job_is_no_subreaper_and_its_orphans_still_count() {
+    let scratch = Scratch::new();
+    let orphan = "read pid _ < /proc/self/stat; until [ -e orphaned ]; do :; done; i=0; \
+        while [ $i -lt 300000 ]; do i=$((i + 1)); done; cut -d ' ' -f 4,14 /proc/$pid/stat > draft; mv draft found";
+    scratch.write("orphan.sh", orphan).write(
+        "jobs",
+        "echo $PPID > runner; (setsid sh orphan.sh &); touch orphaned; until [ -e found ]; do sleep 0.1; done",
+    );
+    scratch.ok("run jobs --jobs-out out.csv");
+    let found = scratch.read("found");
+    let (parent, ticks) = found.trim().split_once(' ').unwrap();
+    assert_eq!(parent, scratch.read("runner").trim());
+    let cpu_s: f64 = scratch.read("out.csv").lines().nth(1).unwrap().split(',').nth(3).unwrap().parse().unwrap();
+    assert!(cpu_s >= ticks.parse::<f64>().unwrap() / 100.0, "{cpu_s} s for {ticks} ticks");
+}
+
+#[test]
+fn jobs_wait_when_files_run_short_and_keep_the_usual_limit() {
+    let scratch = Scratch::new();
+    scratch.write("jobs", "head -c 300000 /dev/zero; sleep 0.05\n".repeat(30)).write("limit", "ulimit -n");
+    let under = |limit: &str, line: &str| {
+        let script = format!("ulimit {limit}; exec \"$0\" {line}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_turnaround")]).current_dir(scratch.path("")).output().unwrap()
+    };
+    for flags in ["-j 30", "--cpus 2 --keep-order --joblog log"] {
+        let output = under("-n 40", &format!("run jobs {flags}"));
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(0), 30 * 300_000));
+        assert!(flags != "-j 30" || String::from_utf8(output.stderr).unwrap().contains("jobs waited"));
+    }
+    assert_eq!(under("-S -n 40", "run limit").stdout, b"40\n");
 }

@@ -2,6 +2,8 @@
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::SystemTime;
 
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{Signal, kill};
@@ -9,22 +11,32 @@ use nix::unistd::Pid;
 use turnaround_core::time::{MICROSECOND, MILLISECOND, Nanos};
 
 use super::capture::Capture;
-use super::spawn::spawn;
+use super::orphans::Orphans;
+use super::spawn::Spawner;
 use super::task::{Ending, Measured, Output};
 use super::tree::{Handle, Tree};
 use super::watchdog::Watchdog;
-use crate::profile::{cpu_time, reap};
+use crate::profile::cpu_time;
 
 /// A busy job is searched for new descendants this often.
 const WALK_EVERY: Nanos = 200 * MILLISECOND;
 
+/// What all jobs' processes are known to.
+pub struct Supervisor {
+    pub watchdog: Watchdog,
+    pub orphans: Orphans,
+}
+
 pub struct Process {
-    root: Pid,
+    pub root: Pid,
     tree: Tree,
     pub is_stopped: bool,
     /// The most that it has been seen to have used.
     pub cpu: Nanos,
+    /// That of its orphans that have ended.
+    pub orphans_cpu: Nanos,
     pub timed_out: bool,
+    began: SystemTime,
     start: Nanos,
     /// Its time unstopped, up to `looked`.
     pub wall: Nanos,
@@ -39,17 +51,26 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(command: &str, now: Nanos, watchdog: &mut Watchdog) -> io::Result<Self> {
+    pub fn start(
+        command: &str,
+        mark: String,
+        spawner: &Spawner,
+        now: Nanos,
+        supervisor: &mut Supervisor,
+    ) -> io::Result<Self> {
         let ((out, out_writer), (errors, error_writer)) = (Capture::new()?, Capture::new()?);
-        let (root, output) = (spawn(command, [out_writer, error_writer], watchdog.own_group_adder())?, [out, errors]);
+        let root = spawner.spawn(command, &mark, [out_writer, error_writer], supervisor.watchdog.own_group_adder())?;
+        supervisor.orphans.add_job(root, mark);
         // It is not stopped, so it comes to no harm if this fails.
-        _ = watchdog.add(Pid::from_raw(-root.as_raw()));
+        _ = supervisor.watchdog.add(Pid::from_raw(-root.as_raw()));
         Ok(Self {
             root,
             tree: Tree::of_one(root),
             is_stopped: false,
             cpu: 0,
+            orphans_cpu: 0,
             timed_out: false,
+            began: SystemTime::now(),
             start: now,
             wall: 0,
             looked: now,
@@ -58,7 +79,7 @@ impl Process {
             is_blocked: false,
             blocked: 0,
             blocks: 0,
-            output,
+            output: [out, errors],
         })
     }
 
@@ -70,9 +91,9 @@ impl Process {
     }
 
     /// Brings its CPU time up to date, and says whether it wants a CPU.
-    pub fn look(&mut self, now: Nanos) -> bool {
+    pub fn look(&mut self, now: Nanos, orphans: &mut Orphans) -> bool {
         let (elapsed, cpu_before) = (self.pass_time(now), self.cpu);
-        let is_runnable = self.runnable_by_clocks(now, elapsed).unwrap_or_else(|| self.runnable_by_walk(now));
+        let is_runnable = self.runnable_by_clocks(now, elapsed).unwrap_or_else(|| self.runnable_by_walk(now, orphans));
         self.output.iter_mut().for_each(Capture::look);
         // One that works in spells too short to be seen still needs its CPU.
         let works_unseen =
@@ -87,7 +108,7 @@ impl Process {
         if now - self.walked >= WALK_EVERY {
             return None;
         }
-        let progress = self.tree.cpu()?.saturating_sub(self.cpu);
+        let progress = (self.tree.cpu()? + self.orphans_cpu).saturating_sub(self.cpu);
         let is_plain = progress > elapsed / 2 || progress == 0 && self.is_blocked;
         is_plain.then(|| {
             self.cpu += progress;
@@ -96,10 +117,16 @@ impl Process {
     }
 
     /// It also finds new descendants.
-    fn runnable_by_walk(&mut self, now: Nanos) -> bool {
-        (self.tree, self.walked) = (Tree::walk(self.root, |_| {}), now);
-        self.cpu = self.cpu.max(self.tree.cpu().unwrap_or(0));
+    fn runnable_by_walk(&mut self, now: Nanos, orphans: &mut Orphans) -> bool {
+        self.walk(now, orphans, |_| {});
         self.tree.is_runnable
+    }
+
+    /// Returns the processes that it had before.
+    fn walk(&mut self, now: Nanos, orphans: &mut Orphans, visit: impl FnMut(Pid)) -> Vec<Pid> {
+        let tree = Tree::walk(orphans.roots_of(self.root, &self.tree.members, now), visit);
+        (self.cpu, self.walked) = (self.cpu.max(tree.cpu().unwrap_or(0) + self.orphans_cpu), now);
+        std::mem::replace(&mut self.tree, tree).members
     }
 
     fn set_blocked(&mut self, is_blocked: bool, now: Nanos) {
@@ -114,49 +141,54 @@ impl Process {
     }
 
     /// No process is stopped before the watchdog knows of it. Stopping again catches a child that was just being born.
-    pub fn stop(&mut self, now: Nanos, watchdog: &mut Watchdog) {
+    pub fn stop(&mut self, now: Nanos, supervisor: &mut Supervisor) {
         self.pass_time(now);
-        let earlier = std::mem::take(&mut self.tree.members);
-        self.tree = Tree::walk(self.root, |pid| _ = watchdog.add(pid).map(|()| kill(pid, Signal::SIGSTOP)));
+        let Supervisor { watchdog, orphans } = supervisor;
+        let earlier = self.walk(now, orphans, |pid| _ = watchdog.add(pid).map(|()| kill(pid, Signal::SIGSTOP)));
         if self.is_stopped {
-            // These were orphaned when someone killed the job's first process.
-            let orphans = Vec::from_iter(earlier.into_iter().filter(|pid| !self.tree.members.contains(pid)));
-            orphans.iter().for_each(|&pid| _ = kill(pid, Signal::SIGCONT));
-            watchdog.remove(&orphans);
+            // Someone has killed these, or their parents.
+            let lost = Vec::from_iter(earlier.into_iter().filter(|pid| !self.tree.members.contains(pid)));
+            lost.iter().for_each(|&pid| _ = kill(pid, Signal::SIGCONT));
+            watchdog.remove(&lost);
         }
-        (self.is_stopped, self.is_blocked, self.walked) = (true, false, now);
-        self.cpu = self.cpu.max(self.tree.cpu().unwrap_or(0));
+        (self.is_stopped, self.is_blocked) = (true, false);
     }
 
-    pub fn resume(&mut self, now: Nanos, watchdog: &mut Watchdog) {
+    pub fn resume(&mut self, now: Nanos, supervisor: &mut Supervisor) {
         if self.is_stopped {
             self.pass_time(now);
             self.tree.signal(Signal::SIGCONT);
-            watchdog.remove(&self.tree.members);
+            supervisor.watchdog.remove(&self.tree.members);
             self.is_stopped = false;
         }
     }
 
-    pub fn signal(&mut self, signal: Signal, now: Nanos, watchdog: &mut Watchdog) {
-        self.stop(now, watchdog);
+    pub fn signal(&mut self, signal: Signal, now: Nanos, supervisor: &mut Supervisor) {
+        self.stop(now, supervisor);
         self.tree.signal(signal);
-        self.resume(now, watchdog);
+        self.resume(now, supervisor);
     }
 
     /// Handles that stay true to its processes, also once the first has gone and the others are orphans.
-    pub fn handles(&mut self, now: Nanos, watchdog: &mut Watchdog) -> Vec<Handle> {
-        self.stop(now, watchdog);
+    pub fn handles(&mut self, now: Nanos, supervisor: &mut Supervisor) -> Vec<Handle> {
+        self.stop(now, supervisor);
         self.tree.members.iter().copied().filter_map(Handle::of).collect()
     }
 
-    /// What it used, if its first process has ended.
-    pub fn ended(&mut self, now: Nanos, watchdog: &mut Watchdog) -> Option<Measured> {
-        let (status, used) = reap(self.root, libc::WNOHANG).ok()??;
+    /// Its first process has been reaped.
+    pub fn end(
+        mut self,
+        status: ExitStatus,
+        used: &libc::rusage,
+        now: Nanos,
+        supervisor: &mut Supervisor,
+    ) -> (Measured, Output) {
+        supervisor.orphans.remove_job(self.root);
         // What it left in the background must not stay stopped.
         self.tree.members.retain(|&pid| pid != self.root);
-        self.resume(now, watchdog);
+        self.resume(now, supervisor);
         self.pass_time(now);
-        watchdog.remove(&[self.root, Pid::from_raw(-self.root.as_raw())]);
+        supervisor.watchdog.remove(&[self.root, Pid::from_raw(-self.root.as_raw())]);
         self.output.iter_mut().for_each(Capture::drain);
         let ending = match (status.code(), status.signal().map(Signal::try_from)) {
             _ if let Some(fault) = self.output.iter().find_map(|stream| stream.fault.as_ref()) => {
@@ -164,18 +196,18 @@ impl Process {
             }
             (Some(code), _) => Ending::Exited(code),
             _ if self.timed_out => Ending::TimedOut,
-            (_, Some(Ok(signal))) => Ending::Signalled(signal.to_string()),
-            _ => Ending::Signalled(status.to_string()),
+            (_, Some(Ok(signal))) => Ending::Signalled(signal as i32, signal.to_string()),
+            _ => Ending::Signalled(status.signal().unwrap_or(0), status.to_string()),
         };
-        self.cpu = self.cpu.max(cpu_time(&used)).max(MICROSECOND);
+        self.cpu = self.cpu.max(cpu_time(used) + self.orphans_cpu).max(MICROSECOND);
         // A child's peak starts at its parent's, so only a higher one is its own.
         let ours = getrusage(UsageWho::RUSAGE_SELF).map_or(0, |ours| ours.max_rss());
         let peak_kib = (used.ru_maxrss > ours).then_some(used.ru_maxrss as u64);
-        let Self { start, cpu, wall, blocked, blocks, .. } = *self;
-        Some(Measured { ending, start, finish: now, cpu, wall, blocked, blocks, peak_kib })
-    }
-
-    pub fn into_output(self) -> Output {
-        self.output.map(|stream| stream.kept)
+        let Self { began, start, cpu, wall, blocked, blocks, output, .. } = self;
+        let wall = wall.max(MICROSECOND);
+        (
+            Measured { ending, began, start, finish: now, cpu, wall, blocked, blocks, peak_kib },
+            output.map(|stream| stream.kept),
+        )
     }
 }

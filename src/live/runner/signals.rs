@@ -1,4 +1,4 @@
-//! Sleeping until a job exits, the run is interrupted, or some time has passed.
+//! Sleeping until a job exits, the run is interrupted or paused, or some time has passed.
 
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -8,14 +8,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, ppoll};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 
-use crate::interrupt::{Catcher, is_ignored};
+use crate::interrupt::{Catcher, StopCatcher, is_ignored};
 
 pub struct SignalWaiter {
     receiver: UnixStream,
     interrupted: Arc<AtomicBool>,
     exits: Arc<AtomicBool>,
+    pub ctrl_z: StopCatcher,
     /// Once the jobs are gone, a signal may end this process as usual.
     _catcher: Catcher,
 }
@@ -24,7 +25,11 @@ impl SignalWaiter {
     pub fn new() -> io::Result<Self> {
         let (receiver, sender) = UnixStream::pair()?;
         receiver.set_nonblocking(true)?;
-        let signals = Self { receiver, interrupted: Arc::default(), exits: Arc::default(), _catcher: Catcher::new() };
+        let (interrupted, exits) = Default::default();
+        let signals = Self { receiver, interrupted, exits, ctrl_z: StopCatcher::new(), _catcher: Catcher::new() };
+        if !is_ignored(SIGTSTP) {
+            signal_hook::low_level::pipe::register(SIGTSTP, sender.try_clone()?)?;
+        }
         for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD]
             .into_iter()
             .filter(|&signal| signal != SIGHUP || !is_ignored(SIGHUP))

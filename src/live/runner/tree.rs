@@ -1,4 +1,4 @@
-//! A process with all its descendants, as /proc shows them.
+//! Processes with all their descendants, as /proc shows them.
 
 use std::fs;
 use std::io::Read;
@@ -15,7 +15,7 @@ use turnaround_core::time::{Nanos, SECOND};
 const TICK: Nanos = SECOND / 100;
 
 /// `fs::read` would make the kernel compose a file of /proc twice. A short read is its end.
-fn read(path: &str) -> String {
+pub fn read(path: &str) -> String {
     let (mut text, mut chunk) = (Vec::new(), [0; 2048]);
     if let Ok(mut file) = fs::File::open(path) {
         while let Ok(count) = file.read(&mut chunk) {
@@ -26,6 +26,10 @@ fn read(path: &str) -> String {
         }
     }
     String::from_utf8_lossy(&text).into_owned()
+}
+
+pub fn pids_in(text: &str) -> impl Iterator<Item = Pid> {
+    text.split_ascii_whitespace().filter_map(|pid| pid.parse().ok()).map(Pid::from_raw)
 }
 
 #[derive(Default)]
@@ -43,8 +47,8 @@ impl Tree {
     }
 
     /// `visit` sees each process before its children are listed. If it stops the process, the list cannot go stale.
-    pub fn walk(root: Pid, mut visit: impl FnMut(Pid)) -> Self {
-        let mut tree = Self::of_one(root);
+    pub fn walk(roots: Vec<Pid>, mut visit: impl FnMut(Pid)) -> Self {
+        let mut tree = Self { members: roots, ..Self::default() };
         let mut next = 0;
         while let Some(&pid) = tree.members.get(next) {
             visit(pid);
@@ -71,8 +75,7 @@ impl Tree {
         };
         self.is_runnable |= fields.starts_with(" R");
         self.reaped += if thread == pid.as_raw() { (field(16) + field(17)) * TICK } else { 0 };
-        self.members
-            .extend(children.split_ascii_whitespace().filter_map(|child| child.parse().ok()).map(Pid::from_raw));
+        self.members.extend(pids_in(&children));
         field(20)
     }
 

@@ -53,13 +53,17 @@ impl Watchdog {
         }
     }
 
-    fn line(&self) -> String {
-        self.pids.iter().map(|pid| format!("{pid} ")).collect()
+    fn line(&self) -> Vec<u8> {
+        let mut line = Vec::with_capacity(8 * self.pids.len() + 1);
+        self.pids.iter().for_each(|pid| _ = write!(line, "{pid} "));
+        line
     }
 
     /// One write, of which only the first line counts.
     fn write(&self) -> io::Result<()> {
-        self.list.write_all_at((self.line() + "\n").as_bytes(), 0)
+        let mut line = self.line();
+        line.push(b'\n');
+        self.list.write_all_at(&line, 0)
     }
 }
 

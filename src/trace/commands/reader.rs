@@ -20,6 +20,9 @@ pub struct Command {
     /// Its `job`, or else its number from 1.
     pub name: String,
     pub text: String,
+    /// Its number in the file, from 1.
+    pub number: usize,
+    pub line: u64,
     pub arrival: Nanos,
     /// Its [`CLAIMS`] on the CPU.
     pub claims: [Option<f64>; 4],
@@ -98,8 +101,9 @@ impl Commands {
             _ if self.commands.len() == MOST_COMMANDS => fail!("{place}: more than the limit of a million commands"),
             _ => {}
         }
-        let name = if name.is_empty() { (self.commands.len() + 1).to_string() } else { name.to_owned() };
-        self.commands.push(Command { name, text: text.to_owned(), arrival, claims });
+        let number = self.commands.len() + 1;
+        let name = if name.is_empty() { number.to_string() } else { name.to_owned() };
+        self.commands.push(Command { name, text: text.to_owned(), number, line: place.line, arrival, claims });
         Ok(())
     }
 

@@ -91,6 +91,8 @@ pub fn doubts(table: &Table, layout: &Layout, options: &ReadOptions) -> Vec<Stri
                 let flag = Role::Elapsed.flag(label, None);
                 doubts.push(format!("the column `{label}` is not read; if it is the time already run, give {flag}"));
             }
+            // A history of `run` has these.
+            None if ["command", "file_bytes"].contains(&label.as_str()) => {}
             None if RESULTS.iter().any(|start| heading.name.starts_with(start)) || heading.name.is_empty() => {}
             None => unknown_numbers.extend(is_number_or_date(cell).then_some(label)),
         }

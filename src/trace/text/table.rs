@@ -22,9 +22,13 @@ pub const ABOVE_HEADER: &str = "line above the header";
 /// How a spreadsheet formula can start, and the mark that prevents one.
 const NEEDS_MARK: [char; 7] = ['=', '+', '-', '@', '\t', '\r', '\''];
 
-/// Marks a cell that a spreadsheet would take for a formula. [`Table::text`] removes the mark.
+/// Marks a cell that a spreadsheet would take for a formula. [`unmarked`] removes the mark.
 pub fn as_text(cell: &str) -> Cow<'_, str> {
     if cell.starts_with(NEEDS_MARK) { format!("'{cell}").into() } else { cell.into() }
+}
+
+pub fn unmarked(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| rest.starts_with(NEEDS_MARK)).unwrap_or(cell)
 }
 
 pub struct Table<'a> {
@@ -251,7 +255,7 @@ impl<'a> Table<'a> {
     pub fn text(&self, column: usize) -> Result<&str> {
         let text = str::from_utf8(self.cell(column))
             .map_err(|_| self.complaint(column, "is not UTF-8; save the file as UTF-8"))?;
-        Ok(text.strip_prefix('\'').filter(|rest| rest.starts_with(NEEDS_MARK)).unwrap_or(text))
+        Ok(unmarked(text))
     }
 
     /// Reads a cell with a function of [`super::number`]. An empty one is `None`.
