@@ -23,6 +23,7 @@ SECTIONS = {
     "learning": forecaster.learning,
     "reading": reading.reading,
     "live": live.live,
+    "overhead": live.overhead,
     "batch": sweeps.batch,
     "slurm": own_slurm.speed,
     "advice": live_slurm.speed,
