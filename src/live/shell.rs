@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use turnaround_core::error::{Context, Result, misuse};
 
 use crate::files::find_program;
-use crate::trace::command_line::syntax::{SimpleCommand, Word, simple_commands};
+use crate::trace::command_line::syntax::{SimpleCommand, Word, is_in_name, simple_commands};
 use crate::trace::commands::Commands;
 
 pub fn find(name: &Path) -> Result<PathBuf> {
@@ -77,10 +77,6 @@ fn expands_braces(command: &SimpleCommand) -> bool {
 fn expansions(command: &SimpleCommand) -> impl Iterator<Item = &str> {
     let words = command.words.iter().chain(command.redirections.iter().map(|(_, word)| word));
     words.flat_map(|word| &word.expansions).map(String::as_str)
-}
-
-fn is_in_name(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
 }
 
 /// The commands that an expansion runs.

@@ -9,52 +9,48 @@ use super::build::{self, Built};
 use super::plan::Run;
 use super::program::{Code, Program};
 
-/// A program's place in the list, and its compiler's flags.
-type Variant = (usize, Vec<String>);
-
-struct Binary {
-    number: usize,
+struct Binary<'a> {
+    program: &'a Program,
+    flags: Vec<String>,
     runs_left: usize,
     built: Option<Result<Built>>,
 }
 
+/// A run is named by its place in the plan.
 pub struct Binaries<'a> {
-    programs: &'a [Program],
     scratch: &'a Path,
-    by_variant: HashMap<Variant, Binary>,
+    all: Vec<Binary<'a>>,
+    of_run: Vec<usize>,
 }
 
 impl<'a> Binaries<'a> {
     pub fn for_runs(programs: &'a [Program], runs: &[Run], scratch: &'a Path) -> Result<Self> {
-        let mut binaries = Self { programs, scratch, by_variant: HashMap::new() };
-        for (number, &run) in runs.iter().enumerate() {
-            let variant = binaries.variant(run)?;
-            binaries.by_variant.entry(variant).or_insert(Binary { number, runs_left: 0, built: None }).runs_left += 1;
+        let (mut all, mut of_run, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
+        for &run in runs {
+            let program = &programs[run.program];
+            let number = *numbers.entry((run.program, build::flags(program, run)?)).or_insert_with_key(|(_, flags)| {
+                all.push(Binary { program, flags: flags.clone(), runs_left: 0, built: None });
+                all.len() - 1
+            });
+            all[number].runs_left += 1;
+            of_run.push(number);
         }
-        Ok(binaries)
+        Ok(Self { scratch, all, of_run })
     }
 
-    fn variant(&self, run: Run) -> Result<Variant> {
-        Ok((run.program, build::flags(&self.programs[run.program], run)?))
-    }
-
-    pub fn get(&mut self, run: Run) -> Result<Built> {
-        let variant = self.variant(run)?;
-        let binary = self.by_variant.get_mut(&variant).expect("the run was planned");
-        let target = self.scratch.join(format!("program-{}", binary.number));
-        binary.built.get_or_insert_with(|| build::build(&self.programs[run.program], &variant.1, &target)).clone()
+    pub fn get(&mut self, run: usize) -> Result<Built> {
+        let number = self.of_run[run];
+        let (Binary { program, flags, built, .. }, target) =
+            (&mut self.all[number], self.scratch.join(format!("program-{number}")));
+        built.get_or_insert_with(|| build::build(program, flags, &target)).clone()
     }
 
     /// The run is over.
-    pub fn release(&mut self, run: Run) -> Result<()> {
-        let variant = self.variant(run)?;
-        let binary = self.by_variant.get_mut(&variant).expect("the run was planned");
+    pub fn release(&mut self, run: usize) {
+        let binary = &mut self.all[self.of_run[run]];
         binary.runs_left -= 1;
-        if let (0, Code::Sources { .. }, Some(Ok(built))) =
-            (binary.runs_left, &self.programs[run.program].code, &binary.built)
-        {
+        if let (0, Code::Sources { .. }, Some(Ok(built))) = (binary.runs_left, &binary.program.code, &binary.built) {
             _ = std::fs::remove_file(&built.path);
         }
-        Ok(())
     }
 }

@@ -68,8 +68,8 @@ pub fn run(programs: &[Program], settings: &Settings, warn: impl Fn(String)) -> 
     // A mistake in any program shows before the first run. A large size may fail to build by itself.
     for (index, program) in programs.iter().enumerate() {
         progress.set_message(format!("building {}", printable(&program.name)));
-        let smallest = runs.iter().filter(|run| run.program == index).min_by_key(|run| run.size);
-        let built = smallest.map(|&run| binaries.get(run)).transpose();
+        let smallest = (0..runs.len()).filter(|&run| runs[run].program == index).min_by_key(|&run| runs[run].size);
+        let built = smallest.map(|run| binaries.get(run)).transpose();
         if runner.interrupted() {
             fail!("interrupted before the first run");
         }
@@ -79,15 +79,15 @@ pub fn run(programs: &[Program], settings: &Settings, warn: impl Fn(String)) -> 
     let named = |program: &Program| Findings { name: program.name.clone(), ..Findings::default() };
     let mut findings: Vec<Findings> = programs.iter().map(named).collect();
     let mut rows = Vec::new();
-    for &run in runs.iter().take_while(|_| !runner.interrupted()) {
+    for (place, &run) in runs.iter().enumerate().take_while(|_| !runner.interrupted()) {
         let program = &programs[run.program];
         let Run { input_type, size, .. } = run;
         let label = describe(&program.name, run);
         progress.set_message(printable(&label));
-        let measured = binaries.get(run).map_err(|cause| cause.to_string()).and_then(|binary| {
+        let measured = binaries.get(place).map_err(|cause| cause.to_string()).and_then(|binary| {
             Ok((invocation::measure(&runner, program, &binary.path, run, &scratch)?, binary.sections))
         });
-        binaries.release(run)?;
+        binaries.release(place);
         match measured {
             Ok((usage, sections)) => {
                 let (name, priority) = (program.name.clone(), program.priority.map(f64::from));

@@ -87,11 +87,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn policy(&self) -> &str {
+    pub fn policy(&self, limits: Limits) -> &str {
         self.policy.as_deref().unwrap_or(match self.goal {
             Goal::Makespan => LONGEST_FIRST,
             // neural-mlfq tries a job that may be short, which pays only if it can be stopped again.
-            Goal::Turnaround if self.limits().0.runs_to_end => "sprpt:predictor=forecast",
+            Goal::Turnaround if limits.runs_to_end => "sprpt:predictor=forecast",
             Goal::Turnaround => "neural-mlfq",
         })
     }
@@ -111,8 +111,7 @@ impl Args {
         Some((appended.unwrap_or(path), appended.is_some() || self.resumes()))
     }
 
-    /// With the flag that caps the jobs that exist.
-    pub fn limits(&self) -> (Limits, &'static str) {
+    pub fn limits(&self) -> Limits {
         let cpus =
             self.cpus.or(self.jobs).unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let cap = [self.jobs, self.max_started].into_iter().flatten().min();
@@ -120,9 +119,12 @@ impl Args {
         // With no room for one more job, stopping one would gain nothing.
         let runs_to_end = self.goal == Goal::Makespan || self.jobs.is_some_and(|jobs| jobs <= cpus);
         let cpus = if runs_to_end { cpus.min(started) } else { cpus };
-        let limits =
-            Limits { cpus, started, runs_to_end, timeout: self.timeout.unwrap_or(NEVER), retries: self.retries };
-        (limits, if self.jobs == Some(started) { "-j" } else { "--max-started" })
+        Limits { cpus, started, runs_to_end, timeout: self.timeout.unwrap_or(NEVER), retries: self.retries }
+    }
+
+    /// The flag that caps the jobs that exist.
+    pub fn cap_flag(&self, limits: Limits) -> &'static str {
+        if self.jobs == Some(limits.started) { "-j" } else { "--max-started" }
     }
 
     /// No file may be written over an input, or over another one.

@@ -1,4 +1,3 @@
-use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -12,10 +11,9 @@ use crate::live::findings::Findings;
 use crate::live::joblog::{JobLog, Skipped, resume, strangers};
 use crate::live::plan::{CommandList, fit_policy};
 use crate::live::recorder::{Logs, Recorder};
-use crate::live::runner::RunRecord;
+use crate::live::runner::{Limits, RunRecord};
 use crate::live::{runner, shell};
 use crate::profile::History;
-use crate::protocol::cpu::fitted::FittedPolicy;
 use crate::protocol::cpu::scoring::CpuSpec;
 use crate::protocol::experiment::{Experiment, Setup};
 use crate::report::count;
@@ -25,7 +23,8 @@ use crate::{catalog, report};
 
 pub fn run(args: &Args) -> Result<()> {
     runner::check_system()?;
-    let (spec, shell) = (catalog::cpu::parse(args.policy())?, shell::find(&args.shell)?);
+    let limits = args.limits();
+    let (spec, shell) = (catalog::cpu::parse(args.policy(limits))?, shell::find(&args.shell)?);
     args.check_outputs()?;
     let mut file = commands::read(&args.file)?;
     let joblog = args.joblog().map(|(path, appends)| JobLog::open(path, appends)).transpose()?;
@@ -35,7 +34,6 @@ pub fn run(args: &Args) -> Result<()> {
     let mut warnings = [file.warnings.clone(), shell::warnings(&shell, &file)].concat();
 
     let (history, past) = args.history().map(History::open).transpose()?.unzip();
-    let (limits, _) = args.limits();
     let list = CommandList::new(&file.source, &file.commands, past.unwrap_or_default(), limits.runs_to_end);
     let model = model(args, &spec, &list)?;
     let machine = Machine { cpus: limits.cpus, ..Machine::default() };
@@ -57,8 +55,11 @@ pub fn run(args: &Args) -> Result<()> {
         ));
     }
 
-    let Executed { record, later_warnings, is_output_whole } =
-        execute(args, &list, &skipped, Logs { history, joblog }, &shell, &fitted, &experiment)?;
+    let tasks = list.tasks();
+    let run_jobs = |recorder: &mut Recorder| runner::run(fitted.policy(), &tasks, &shell, limits, recorder);
+    let Executed { record, mut later_warnings, is_output_whole } =
+        execute(args, &list, &skipped, Logs { history, joblog }, &experiment, run_jobs)?;
+    later_warnings.extend(warnings_of_waits(args, limits, &record));
     later_warnings.iter().for_each(report::warn);
     warnings.extend(later_warnings);
     if record.was_interrupted {
@@ -67,7 +68,7 @@ pub fn run(args: &Args) -> Result<()> {
         fail!("interrupted after {finished} of {all}; those that had started were terminated{sequel}");
     }
 
-    let findings = Findings::of(&record, &list.tasks(), limits, &fitted, &experiment)?;
+    let findings = Findings::of(&record, &tasks, limits, &fitted, &experiment)?;
     if let (Some(path), Some(Findings { outcome, jobs, .. })) = (&args.jobs_out, &findings) {
         let outcomes = [(spec.label.as_str(), outcome)].into_iter();
         write_atomically(path, |out| report::comparison::write_jobs(out, outcomes, &list.trace, jobs))?;
@@ -106,9 +107,8 @@ fn execute(
     list: &CommandList,
     skipped: &[Skipped],
     logs: Logs,
-    shell: &Path,
-    fitted: &FittedPolicy,
     experiment: &Experiment,
+    run_jobs: impl FnOnce(&mut Recorder) -> Result<RunRecord>,
 ) -> Result<Executed> {
     let ((news, received), (relayed, all_relayed)) = (mpsc::channel(), mpsc::channel());
     let mut recorder = Recorder::new(list, logs, args.halt, args.keep_order, news)?;
@@ -119,20 +119,21 @@ fn execute(
     std::thread::Builder::new().spawn(relay).at("cannot prepare the run")?;
 
     recorder.begin(skipped)?;
-    let (limits, cap) = args.limits();
-    let record = runner::run(fitted.policy(), &list.tasks(), shell, limits, &mut recorder)?;
-    let (mut later_warnings, _outputs) = recorder.finish();
+    let record = run_jobs(&mut recorder)?;
+    let (later_warnings, _outputs) = recorder.finish();
     // After an interruption, a reader that is stuck must not keep this process.
     let patience = if record.was_interrupted { Duration::from_secs(1) } else { Duration::MAX };
     let is_output_whole = all_relayed.recv_timeout(patience).unwrap_or(false);
-
-    if record.held_back > 0 {
-        let held_back = count(record.held_back, "job");
-        later_warnings
-            .push(format!("{cap} {} held back {held_back}, which the emulator does not model", limits.started));
-    }
-    later_warnings.extend(record.ran_short_at.map(|jobs| {
-        format!("jobs waited, since the limits on open files or processes left room for {jobs} at once; see ulimit -n and -u")
-    }));
     Ok(Executed { record, later_warnings, is_output_whole })
+}
+
+fn warnings_of_waits(args: &Args, limits: Limits, record: &RunRecord) -> impl Iterator<Item = String> {
+    let by_cap = (record.held_back > 0).then(|| {
+        let (cap, held_back) = (args.cap_flag(limits), count(record.held_back, "job"));
+        format!("{cap} {} held back {held_back}, which the emulator does not model", limits.started)
+    });
+    let by_shortage = record.ran_short_at.map(|jobs| {
+        format!("jobs waited, since the limits on open files or processes left room for {jobs} at once; see ulimit -n and -u")
+    });
+    by_cap.into_iter().chain(by_shortage)
 }

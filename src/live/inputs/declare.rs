@@ -76,33 +76,28 @@ pub fn declare(commands: &[Command], past: &mut Past) -> Vec<Described> {
     }
 
     let mut sections = FxHashMap::<_, Sections>::default();
-    let describe = |(command, input): (&Command, &'_ Input)| {
+    let describe = |(command, input): (&Command, &Input)| {
         let declared = sizings[&*input.line.program].declared(input);
         let has_same_input = |&&run: &&usize| match trace.declared[run].input_size.zip(declared.input_size) {
             Some((then, now)) => then.max(now) <= SAME_INPUT * then.min(now),
             None => true,
         };
         let own_runs = runs_of.get(&*command.text).into_iter().flatten().rev().filter(has_same_input);
+        let own_past = OwnPast::of(own_runs.clone().map(|&run| trace.jobs[run].run));
+        let last_wall = own_runs.filter_map(|&run| details[run].wall).next();
+        let folder = if input.line.executable.contains('/') { &input.line.folder } else { Path::new("") };
+        let read = |name: &PathBuf| find_program(name).and_then(|path| elf::read(&path).ok()).unwrap_or_default();
         let [priority, nice, tickets, queue] = command.claims;
         let declared = Declared {
             priority: priority.filter(|priority| !priority.is_nan()),
             nice,
             tickets,
             queue,
-            own_past: OwnPast::of(own_runs.clone().map(|&run| trace.jobs[run].run)),
-            ..declared.clone()
+            own_past,
+            sections: *sections.entry(expanded(folder, &input.line.executable)).or_insert_with_key(read),
+            ..declared
         };
-        Described {
-            declared,
-            file_bytes: input.file_bytes(),
-            last_wall: own_runs.filter_map(|&run| details[run].wall).next(),
-        }
+        Described { declared, file_bytes: input.file_bytes(), last_wall }
     };
-    let mut described = Vec::from_iter(commands.iter().zip(&coming).map(describe));
-    for (command, Input { line, .. }) in described.iter_mut().zip(&coming) {
-        let folder = if line.executable.contains('/') { &line.folder } else { Path::new("") };
-        let read = |name: &PathBuf| find_program(name).and_then(|path| elf::read(&path).ok()).unwrap_or_default();
-        command.declared.sections = *sections.entry(expanded(folder, &line.executable)).or_insert_with_key(read);
-    }
-    described
+    commands.iter().zip(&coming).map(describe).collect()
 }

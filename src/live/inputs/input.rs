@@ -68,10 +68,6 @@ impl Input {
         Vec::from_iter(self.line.arguments.iter().zip(&self.bytes).filter_map(pair)).join(" ")
     }
 
-    pub fn names_file(&self, place: usize) -> bool {
-        self.bytes[place].is_some()
-    }
-
     /// The candidate that one argument is.
     pub fn candidate_at(&self, place: usize) -> Option<(Source<'_>, f64)> {
         let Argument { kind, role, .. } = &self.line.arguments[place];

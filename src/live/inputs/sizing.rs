@@ -108,8 +108,7 @@ impl Sizing<'_> {
         let size = input.candidates().into_iter().find(|found| Some(found.0) == self.source).map(|found| found.1);
         let largest_at = input.line.largest_number().map(|(place, _)| place);
         let is_type = |place: usize| match (input.candidate_at(place).map(|found| found.0), self.source) {
-            _ if input.names_file(place) => false,
-            (Some(Source::Number(_)), Some(Source::Product)) => false,
+            (Some(Source::File(_)), _) | (Some(Source::Number(_)), Some(Source::Product)) => false,
             (Some(_), Some(Source::Largest)) if Some(place) == largest_at => false,
             (Some(own), _) => Some(own) != self.source && !self.labels.contains(&own),
             (None, _) => true,

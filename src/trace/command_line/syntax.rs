@@ -26,14 +26,18 @@ pub struct SimpleCommand {
     pub end: &'static str,
 }
 
+/// Of a variable.
+pub fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
 /// Of the expansion that `text` starts with.
 fn expansion_length(text: &str) -> usize {
     if let Some(inside) = text.strip_prefix('`') {
         return inside.find('`').map_or(text.len(), |end| end + 2);
     }
     if !text[1..].starts_with(['(', '{']) {
-        return text.len()
-            - text[1..].trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_').len();
+        return text.len() - text[1..].trim_start_matches(is_in_name).len();
     }
     let (mut closers, mut letters) = (Vec::new(), text.char_indices().skip(1));
     while let Some((at, letter)) = letters.next() {
